@@ -1,0 +1,26 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(fluxion-passes OBJECT ${sources})
+add_dependencies(fluxion-passes fluxion-runtime)
+set_target_properties(fluxion-passes PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+separate_arguments(llvm_definitions NATIVE_COMMAND ${LLVM_DEFINITIONS})
+target_compile_features(fluxion-passes PUBLIC cxx_std_20)
+target_compile_definitions(fluxion-passes PUBLIC FLUXION_VERSION="${PROJECT_VERSION}")
+target_compile_options(fluxion-passes PUBLIC ${llvm_definitions} -Wall -Wextra -fno-exceptions
+  $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti> $<$<BOOL:${FLUXION_ASSERTIONS}>:-UNDEBUG>)
+target_include_directories(fluxion-passes PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(fluxion-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS}
+  ${PROJECT_BINARY_DIR}/runtime)
+target_precompile_headers(fluxion-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h> <llvm/IR/PatternMatch.h> <llvm/IR/InstIterator.h> <llvm/IR/Dominators.h>
+  <llvm/IR/PassManager.h> <llvm/Analysis/LoopInfo.h>)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  target_compile_options(fluxion-passes PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+endif()
+
+# The compiler that loads the plugin provides LLVM's symbols.
+add_library(fluxion-plugin MODULE)
+target_link_libraries(fluxion-plugin PRIVATE fluxion-passes)
+set_target_properties(fluxion-plugin PROPERTIES
+  OUTPUT_NAME Fluxion PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

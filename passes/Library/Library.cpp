@@ -1,0 +1,96 @@
+//===- Library.cpp - What the calls that Fluxion does not look into do ===//
+#include "Library/Library.h"
+
+#include "Library/Text.h"
+#include "Rules/MathRules.h"
+
+#include "llvm/ADT/StringMap.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+char LibraryCall::roleOf(unsigned Argument) const {
+  if (Arguments.ends_with("*") && Argument + 1 >= Arguments.size())
+    return Arguments[Arguments.size() - 2];
+  return Argument < Arguments.size() ? Arguments[Argument] : '.';
+}
+
+std::optional<unsigned> LibraryCall::find(StringRef Roles) const {
+  const size_t Index = Arguments.find_first_of(Roles);
+  return Index == StringRef::npos ? std::nullopt : std::optional<unsigned>(Index);
+}
+
+Value *LibraryCall::emitSize(IRBuilderBase &B, const CallBase &Call) const {
+  Value *Size = Call.getArgOperand(Arguments.find_first_of("sz"));
+  const std::optional<unsigned> Count = find("n");
+  return Count ? B.CreateMul(Call.getArgOperand(*Count), Size) : Size;
+}
+
+static const StringMap<LibraryCall> &rows() {
+  static const StringMap<LibraryCall> Rows = [] {
+    StringMap<LibraryCall> Map;
+#define ROW(Kind, Arguments, ...)                                                                  \
+  for (const char *Name : {__VA_ARGS__})                                                           \
+    Map[Name] = {Effect::Kind, Arguments};
+#include "Library/Library.def"
+    return Map;
+  }();
+  return Rows;
+}
+
+/// The name under which the table lists \p F.
+static StringRef tableName(const Function &F) {
+  const StringRef Name = F.getName();
+  if (Name.starts_with(Runtime::Prefix))
+    return Name.take_front(Name.find('.', Runtime::Prefix.size()));
+  if (const size_t At = Name.find("___rust_"); Name.starts_with("_R") && At != StringRef::npos)
+    return Name.drop_front(At + 1);
+  return Name;
+}
+
+static bool fits(const LibraryCall &Row, const Function &F) {
+  if (Row.Kind != Effect::Allocates && Row.Kind != Effect::Frees)
+    return true;
+  return F.arg_size() >= Row.Arguments.size() &&
+         F.getReturnType()->isPointerTy() == (Row.Kind == Effect::Allocates);
+}
+
+LibraryCall describe(const Function &F) {
+  if (F.hasFnAttribute(InactiveAttribute))
+    return {Effect::Inactive, ""};
+  if (mathRuleFor(F))
+    return {Effect::Math, ""};
+  const StringRef Name = tableName(F);
+  // A user may define a function with the name of one in the C library, but not a mangled name or
+  // an allocator.
+  if (auto Row = rows().find(Name); Row != rows().end() && fits(Row->second, F)) {
+    const bool IsAllocator = is_contained({Effect::Allocates, Effect::Frees}, Row->second.Kind);
+    if (F.isDeclarationForLinker() || Name.starts_with("_") || Name.starts_with(Runtime::Prefix) ||
+        (IsAllocator && !F.hasLocalLinkage()))
+      return Row->second;
+  }
+  return {isText(F) ? Effect::Text : Effect::Unknown, ""};
+}
+
+LibraryCall describe(const CallBase &Call) {
+  if (Call.getAttributes().hasFnAttr(InactiveAttribute))
+    return {Effect::Inactive, ""};
+  if (Call.getAttributes().hasFnAttr(ModelledAttribute))
+    return {Effect::Inert, "w*"};
+  const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+  if (!Callee)
+    return {};
+  const LibraryCall Row = describe(*Callee);
+  // A C function declared without a prototype is called with another type than it has.
+  const bool Matches = Callee->getFunctionType() == Call.getFunctionType();
+  return Matches || Row.Kind == Effect::Inert ? Row : LibraryCall();
+}
+
+Function *modelOf(const Function &F, Runtime &RT) {
+  const std::string Name = ("model_" + tableName(F)).str();
+  return F.isDeclarationForLinker() && RT.typeOf(Name) == F.getFunctionType() ? RT.get(Name)
+                                                                              : nullptr;
+}
+
+} // namespace fluxion

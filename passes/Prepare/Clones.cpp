@@ -1,0 +1,132 @@
+//===- Clones.cpp - Simplified private copies of the user's functions ===//
+#include "Prepare/Clones.h"
+
+#include "Library/Library.h"
+#include "Prepare/Normalize.h"
+#include "Prepare/Variadics.h"
+#include "Support/Editing.h"
+
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+// In instructions. Larger callees are left to Program, which sees how often each one is called.
+static constexpr unsigned SmallCallee = 80, SmallColdCallee = 30, LargestCaller = 10000;
+
+Clones::~Clones() {
+  for (Function *Copy : make_second_range(Copies))
+    Copy->dropAllReferences();
+  for (Function *Copy : make_second_range(Copies))
+    Copy->eraseFromParent();
+}
+
+bool inlineCall(CallBase &Call) {
+  // Only a function's own personality differs between the runtime's C and the user's language.
+  Function &Caller = *Call.getFunction(), &Callee = *Call.getCalledFunction();
+  if (Caller.hasPersonalityFn() && Callee.hasPersonalityFn() &&
+      Caller.getPersonalityFn()->getName() == "__gcc_personality_v0")
+    Caller.setPersonalityFn(Callee.getPersonalityFn());
+  InlineFunctionInfo Info;
+  if (!InlineFunction(Call, Info).isSuccess())
+    return false;
+  AttributeFuncs::mergeAttributesForInlining(Caller, Callee);
+  return true;
+}
+
+bool isCold(const Instruction &I) {
+  const BasicBlock &BB = *I.getParent();
+  const auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator());
+  const Instruction *End = (Invoke ? *Invoke->getNormalDest() : BB).getTerminator();
+  return BB.isLandingPad() || isa<UnreachableInst, ResumeInst>(End);
+}
+
+/// Whether the body in this module is the one that runs, and can be copied.
+static bool hasUsableBody(const Function &F) {
+  return !F.isDeclaration() && !F.isInterposable() && !F.hasFnAttribute(Attribute::Naked) &&
+         (!F.isVarArg() || canFixVariadics(*F.getParent()));
+}
+
+CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
+  auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+  if (!Callee || Callee->isIntrinsic() || Originals.contains(Callee) ||
+      Call.getAttributes().hasFnAttr(InactiveAttribute))
+    return nullptr;
+
+  Function *Body = Frozen ? nullptr : StandIn(*Callee);
+  if (Function *Model = Body ? nullptr : modelOf(*Callee, RT)) {
+    if (InModel) {
+      Call.addFnAttr(Attribute::get(Call.getContext(), ModelledAttribute));
+      return nullptr;
+    }
+    Body = Call.getAttributes().hasFnAttr(ModelledAttribute) ? nullptr : Model;
+  }
+  const bool IsInactive = Callee->hasFnAttribute(InactiveAttribute);
+  if (!Body && hasUsableBody(*Callee) && (IsInactive || describe(*Callee).Kind == Effect::Unknown))
+    Body = Callee;
+  // A C function declared without a prototype is called as if it were variadic.
+  const bool Fits = Body && (Body->getFunctionType() == Call.getFunctionType() ||
+                             (Body->getReturnType() == Call.getType() &&
+                              equal(Body->getFunctionType()->params(),
+                                    typesOf(SmallVector<Value *>(Call.args())))));
+  if (!Fits)
+    return nullptr;
+
+  Function &Copy = get(*Body, Frozen || IsInactive);
+  CallBase *New = callLike(
+      Call, &Copy, Body->isVarArg() ? packVariableArguments(Call) : SmallVector<Value *>(Call.args()));
+  Call.replaceAllUsesWith(New);
+  Call.eraseFromParent();
+  return New;
+}
+
+bool Clones::shouldInline(CallBase &Call, unsigned CallerSize) const {
+  const Function &Callee = *Call.getCalledFunction();
+  const auto Size = Sizes.find(&Callee);
+  if (Size == Sizes.end())
+    return false;
+  if (Callee.hasFnAttribute(Attribute::AlwaysInline) &&
+      originalOf(Callee)->getName().starts_with("fluxion."))
+    return true;
+  return Opts.Optimize && CallerSize < LargestCaller &&
+         Size->second <= (isCold(Call) ? SmallColdCallee : SmallCallee);
+}
+
+Function &Clones::get(Function &Original, bool Frozen) {
+  if (Function *Known = Copies.lookup({&Original, Frozen}))
+    return *Known;
+  const bool IsModel = Original.getName().starts_with((Runtime::Prefix + "model_").str());
+  Function *Copy = clonePrivately(Original, "copy");
+  normalize(*Copy, Original, Opt);
+  if (Copy->isVarArg())
+    Copy = withFixedArguments(*Copy);
+  Copy->removeFnAttr(InactiveAttribute);
+  Copies[{&Original, Frozen}] = Copy;
+  Originals[Copy] = &Original;
+
+  // Simplifying may turn indirect calls into direct ones, which then get their own round.
+  constexpr unsigned MostRounds = 4;
+  for (unsigned Round = 0; Round < MostRounds; ++Round) {
+    SmallVector<CallBase *> Calls;
+    for (CallBase *Call : collect<CallBase>(*Copy))
+      if (CallBase *Redirected = redirect(*Call, IsModel && Round == 0, Frozen))
+        Calls.push_back(Redirected);
+    if (Round && Calls.empty())
+      break;
+    unsigned Size = Copy->getInstructionCount();
+    for (CallBase *Call : Calls)
+      if (const unsigned Growth = Sizes.lookup(Call->getCalledFunction());
+          shouldInline(*Call, Size) && inlineCall(*Call))
+        Size += Growth;
+    Opt.simplify(*Copy);
+  }
+  if (Frozen)
+    freeze(*Copy);
+  if (isInlineViable(*Copy).isSuccess())
+    Sizes[Copy] = Copy->getInstructionCount();
+  return *Copy;
+}
+
+} // namespace fluxion

@@ -1,0 +1,167 @@
+//===- ControlFlow.cpp - The canonical form of control flow that a second sweep needs ===//
+#include "Prepare/ControlFlow.h"
+
+#include "Prepare/Loops.h"
+#include "Support/Editing.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+using BlockSet = DenseSet<const BasicBlock *>;
+
+static BlockSet blocksReaching(SmallVector<const BasicBlock *> Worklist) {
+  BlockSet Found(Worklist.begin(), Worklist.end());
+  while (!Worklist.empty())
+    for (const BasicBlock *Pred : predecessors(Worklist.pop_back_val()))
+      if (Found.insert(Pred).second)
+        Worklist.push_back(Pred);
+  return Found;
+}
+
+BlockSet ControlFlow::liveBlocks() const { return Exit ? blocksReaching({Exit}) : BlockSet(); }
+
+/// The blocks that return, and with \p IsCaught those that unwind.
+static SmallVector<const BasicBlock *> exitsOf(const Function &F, bool IsCaught) {
+  SmallVector<const BasicBlock *> Exits;
+  for (const BasicBlock &BB : F)
+    if (isa<ReturnInst>(BB.getTerminator()) || (IsCaught && isa<ResumeInst>(BB.getTerminator())))
+      Exits.push_back(&BB);
+  return Exits;
+}
+
+/// Makes each call that may throw an invoke, so that unwinding is an edge like any other.
+static void exposeUnwinding(Function &F, Constant *Personality) {
+  BasicBlock *Pad = nullptr;
+  for (CallInst *Call : collect<CallInst>(F)) {
+    const Function *Callee = Call->getCalledFunction();
+    if (Call->doesNotThrow() || Call->isInlineAsm() || (Callee && Callee->isIntrinsic()))
+      continue;
+    if (!Pad) {
+      if (!F.hasPersonalityFn())
+        F.setPersonalityFn(Personality);
+      Pad = BasicBlock::Create(F.getContext(), "unwind", &F);
+      IRBuilder<> B(Pad);
+      LandingPadInst *Exception = B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
+      Exception->setCleanup(true);
+      B.CreateResume(Exception);
+    }
+    changeToInvokeAndSplitBasicBlock(Call, Pad);
+  }
+}
+
+/// The functions that may throw to a handler after which the request goes on.
+static DenseSet<const Function *> exposeCaughtExceptions(Program &P) {
+  DenseSet<const Function *> Caught;
+  SmallVector<Function *> Worklist(P.functions());
+  while (!Worklist.empty()) {
+    Function &F = *Worklist.pop_back_val();
+    const BlockSet Live = blocksReaching(exitsOf(F, Caught.contains(&F)));
+    for (const InvokeInst *Invoke : collect<InvokeInst>(F)) {
+      Function *Callee = P.calleeOf(*Invoke);
+      if (Callee && !Callee->doesNotThrow() && Live.contains(Invoke->getUnwindDest()) &&
+          Caught.insert(Callee).second) {
+        exposeUnwinding(*Callee, F.getPersonalityFn());
+        Worklist.push_back(Callee);
+      }
+    }
+  }
+  return Caught;
+}
+
+/// Leads all \p Exits through one new block, which then returns or unwinds.
+static BasicBlock *unifyExits(Function &F, ArrayRef<const BasicBlock *> Exits) {
+  if (Exits.empty())
+    return nullptr;
+  LLVMContext &C = F.getContext();
+  BasicBlock *Exit = BasicBlock::Create(C, "exit", &F);
+  IRBuilder<> B(Exit);
+  B.SetCurrentDebugLocation(Exits.front()->getTerminator()->getDebugLoc());
+  const auto *Thrower = find_if(Exits, [](auto *BB) { return isa<ResumeInst>(BB->getTerminator()); });
+  const bool Unwinds = Thrower != Exits.end();
+  PHINode *Result = F.getReturnType()->isVoidTy() ? nullptr : B.CreatePHI(F.getReturnType(), 2);
+  PHINode *Thrown =
+      Unwinds ? B.CreatePHI((*Thrower)->getTerminator()->getOperand(0)->getType(), 2) : nullptr;
+  PHINode *Throws = Unwinds ? B.CreatePHI(B.getInt1Ty(), 2) : nullptr;
+
+  for (const BasicBlock *From : Exits) {
+    auto *BB = const_cast<BasicBlock *>(From);
+    Instruction *End = BB->getTerminator();
+    const bool IsResume = isa<ResumeInst>(End);
+    if (Result)
+      Result->addIncoming(IsResume ? PoisonValue::get(Result->getType()) : End->getOperand(0), BB);
+    if (Unwinds) {
+      Thrown->addIncoming(IsResume ? End->getOperand(0) : PoisonValue::get(Thrown->getType()), BB);
+      Throws->addIncoming(B.getInt1(IsResume), BB);
+    }
+    ReplaceInstWithInst(End, BranchInst::Create(Exit));
+  }
+  if (Unwinds) {
+    BasicBlock *Resume = BasicBlock::Create(C, "resume", &F), *Return = BasicBlock::Create(C, "return", &F);
+    B.CreateCondBr(Throws, Resume, Return);
+    IRBuilder<>(Resume).CreateResume(Thrown);
+    B.SetInsertPoint(Return);
+  }
+  returnPacked(B, Result ? ArrayRef<Value *>(Result) : ArrayRef<Value *>());
+  return Exit;
+}
+
+/// Gives each invoke a block of its own to return to, and a landing pad of its own if that is live.
+static void isolateInvokes(Function &F, const BlockSet &Live) {
+  for (InvokeInst *Invoke : collect<InvokeInst>(F)) {
+    BasicBlock *Next = Invoke->getNormalDest();
+    BasicBlock *Own = BasicBlock::Create(F.getContext(), "returned", &F, Next);
+    BranchInst::Create(Next, Own)->setDebugLoc(Invoke->getDebugLoc());
+    Next->replacePhiUsesWith(Invoke->getParent(), Own);
+    Invoke->setNormalDest(Own);
+  }
+  for (LandingPadInst *Shared : collect<LandingPadInst>(F)) {
+    BasicBlock *Handler = Shared->getParent();
+    if (!Live.contains(Handler))
+      continue;
+    PHINode *Exception = PHINode::Create(Shared->getType(), 2, "", Handler->begin());
+    for (BasicBlock *Thrower : SmallVector<BasicBlock *>(predecessors(Handler))) {
+      IRBuilder<> B(BasicBlock::Create(F.getContext(), "pad", &F, Handler));
+      Handler->replacePhiUsesWith(Thrower, B.GetInsertBlock());
+      Exception->addIncoming(B.Insert(Shared->clone()), B.GetInsertBlock());
+      B.CreateBr(Handler);
+      cast<InvokeInst>(Thrower->getTerminator())->setUnwindDest(B.GetInsertBlock());
+    }
+    Shared->replaceAllUsesWith(Exception);
+    Shared->eraseFromParent();
+  }
+}
+
+static bool isIrreducible(Function &F) {
+  const DominatorTree DT(F);
+  const LoopInfo LI(DT);
+  ReversePostOrderTraversal<const Function *> Order(&F);
+  return containsIrreducibleCFG<const BasicBlock *>(Order, LI);
+}
+
+ControlFlows canonicalizeControlFlow(Program &P, Optimizer &Opt, bool ForSecondSweep) {
+  for (Function *F : P.functions())
+    removeUnreachableBlocks(*F);
+  const auto Caught = ForSecondSweep ? exposeCaughtExceptions(P) : DenseSet<const Function *>();
+  ControlFlows Flows;
+  for (Function *F : P.functions()) {
+    ControlFlow &Flow = Flows[F];
+    Flow.Exit = unifyExits(*F, exitsOf(*F, Caught.contains(F)));
+    isolateInvokes(*F, ForSecondSweep ? Flow.liveBlocks() : BlockSet());
+    if (ForSecondSweep && isIrreducible(*F))
+      Opt.makeReducible(*F);
+    countLoops(*F, Flow, ForSecondSweep);
+    if (ForSecondSweep)
+      leaveLoopsAtLatches(*F, Flow);
+  }
+  return Flows;
+}
+
+} // namespace fluxion

@@ -1,0 +1,285 @@
+//===- Loops.cpp - The canonical form of loops ===//
+//   for (p = a; p != end; p += 3)        for (k = 0; ; k++) {
+//     if (use(p)) break;          =>       p = a + 3 * k;
+//                                          way = use(p) ? 1 : p + 3 == end ? 2 : 0;
+//                                          if (way) break;  // and then switch (way)
+//                                        }
+//===//
+#include "Prepare/Loops.h"
+
+#include "Compat.h"
+#include "Support/Editing.h"
+#include "Support/Evolution.h"
+
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+using BlockSet = DenseSet<const BasicBlock *>;
+using Edge = std::pair<BasicBlock *, BasicBlock *>;
+
+PHINode *addCounter(Loop &L) {
+  IRBuilder<> B(L.getHeader(), L.getHeader()->begin());
+  PHINode *Counter = B.CreatePHI(B.getInt64Ty(), 2, "count");
+  B.SetInsertPoint(L.getHeader(), L.getHeader()->getFirstInsertionPt());
+  Counter->addIncoming(B.getInt64(0), L.getLoopPreheader());
+  Counter->addIncoming(B.CreateAdd(Counter, B.getInt64(1), "count.next", true, true),
+                       L.getLoopLatch());
+  return Counter;
+}
+
+static SmallSetVector<Edge, 4> liveExits(const Loop &L, const BlockSet &Live) {
+  SmallSetVector<Edge, 4> Exits;
+  for (BasicBlock *From : L.blocks())
+    for (BasicBlock *To : successors(From))
+      if (!L.contains(To) && Live.contains(To))
+        Exits.insert({From, To});
+  return Exits;
+}
+
+namespace {
+
+/// A phi whose value is `Start + counter * Step`. A pointer steps over `Step` times `Element`.
+struct Induction {
+  PHINode *Phi;
+  Value *Step;
+  Type *Element;
+};
+
+struct CountedLoop {
+  Loop *L;
+  SmallVector<Induction> Inductions;
+  Value *Trips = nullptr;
+  BranchInst *Test = nullptr;
+};
+
+} // namespace
+
+static std::optional<Induction> asInduction(PHINode &Phi, Loop &L, ScalarEvolution &SE,
+                                            SCEVExpander &Expander) {
+  const auto *Rec =
+      SE.isSCEVable(Phi.getType()) ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(&Phi)) : nullptr;
+  if (!Rec || Rec->getLoop() != &L || !Rec->isAffine())
+    return std::nullopt;
+  const SCEV *Step = Rec->getStepRecurrence(SE);
+  Type *Element = nullptr;
+  if (Phi.getType()->isPointerTy()) {
+    // The constant factor stays in the type, where the memory graph reads the stride.
+    const auto *Product = dyn_cast<SCEVMulExpr>(Step);
+    const auto *Factor = dyn_cast<SCEVConstant>(Product ? Product->getOperand(0) : Step);
+    const int64_t Bytes = Factor ? Factor->getAPInt().getSExtValue() : 1;
+    Element = ArrayType::get(Type::getInt8Ty(Phi.getContext()), std::abs(Bytes));
+    if (Factor) {
+      SmallVector<const SCEV *> Rest{SE.getConstant(Step->getType(), Bytes < 0 ? -1 : 1, true)};
+      if (Product)
+        append_range(Rest, drop_begin(Product->operands()));
+      Step = SE.getMulExpr(Rest);
+    } else if (const auto *GEP = dyn_cast<GetElementPtrInst>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+               !GEP || !GEP->getSourceElementType()->isIntegerTy(8)) {
+      return std::nullopt;
+    }
+  }
+  Instruction *Before = L.getLoopPreheader()->getTerminator();
+  if (!Expander.isSafeToExpandAt(Step, Before))
+    return std::nullopt;
+  return Induction{&Phi, Expander.expandCodeFor(Step, Step->getType(), Before), Element};
+}
+
+/// Expands the trip count, if one test decides it. Exits that are not live only cut the loop short.
+static void expandTrips(CountedLoop &Counted, const BlockSet &Live, Evolution &E,
+                        SCEVExpander &Expander) {
+  Loop &L = *Counted.L;
+  const auto Exits = liveExits(L, Live);
+  auto *Test = Exits.size() == 1 ? dyn_cast<BranchInst>(Exits[0].first->getTerminator()) : nullptr;
+  if (!Test || E.LI.getLoopFor(Test->getParent()) != &L)
+    return;
+  const SCEV *Taken = E.SE.getExitCount(&L, Test->getParent());
+  if (isa<SCEVCouldNotCompute>(Taken) || E.SE.getTypeSizeInBits(Taken->getType()) > 64)
+    return;
+  Type *Wide = Type::getInt64Ty(Test->getContext());
+  const SCEV *Trips = E.SE.getTripCountFromExitCount(Taken, Wide, &L);
+  Instruction *Before = L.getLoopPreheader()->getTerminator();
+  if (!Expander.isSafeToExpandAt(Trips, Before))
+    return;
+  Counted.Trips = Expander.expandCodeFor(Trips, Wide, Before);
+  Counted.Test = Test;
+}
+
+static void rewrite(const Induction &Variable, PHINode &Counter, const Loop &L) {
+  PHINode &Phi = *Variable.Phi;
+  IRBuilder<> B(L.getHeader(), L.getHeader()->getFirstInsertionPt());
+  Value *Start = Phi.getIncomingValueForBlock(L.getLoopPreheader());
+  const auto *Next = dyn_cast<Instruction>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+  Value *Result = B.CreateZExtOrTrunc(&Counter, Variable.Step->getType());
+  const auto *KnownStep = dyn_cast<ConstantInt>(Variable.Step);
+  const bool IsUnit = KnownStep && KnownStep->isOne();
+  if (!IsUnit)
+    Result = B.CreateMul(Result, Variable.Step);
+  if (Variable.Element) {
+    const auto *GEP = dyn_cast_or_null<GetElementPtrInst>(Next);
+    Result = GEP && GEP->isInBounds() ? B.CreateInBoundsGEP(Variable.Element, Start, Result)
+                                      : B.CreateGEP(Variable.Element, Start, Result);
+  } else if (!isZero(Start)) {
+    const bool NoWrap = IsUnit && Phi.getType() == Counter.getType() &&
+                        isa_and_nonnull<OverflowingBinaryOperator>(Next) && Next->hasNoSignedWrap();
+    Result = B.CreateAdd(Start, Result, "", false, NoWrap);
+  }
+  Phi.replaceAllUsesWith(Result);
+}
+
+void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
+  Evolution E(F);
+  for (Loop *L : SmallVector<Loop *>(E.LI))
+    simplifyLoop(L, &E.DT, &E.LI, nullptr, nullptr, nullptr, /*PreserveLCSSA=*/false);
+  const BlockSet Live = Flow.liveBlocks();
+
+  // All questions to SCEV come before the first change to a phi.
+  SmallVector<CountedLoop> Loops;
+  {
+    auto Expander = compat::makeExpander<SCEVExpander>(E.SE, F.getParent()->getDataLayout());
+    for (Loop *L : E.LI.getLoopsInPreorder()) {
+      if (!Live.contains(L->getHeader()) || !L->getLoopPreheader() || !L->getLoopLatch())
+        continue;
+      CountedLoop &Counted = Loops.emplace_back(CountedLoop{L, {}});
+      if (ForSecondSweep)
+        expandTrips(Counted, Live, E, Expander);
+    }
+    for (CountedLoop &Counted : reverse(Loops))
+      for (PHINode *Phi : SmallVector<PHINode *>(make_pointer_range(Counted.L->getHeader()->phis())))
+        if (ForSecondSweep || Phi->getType()->isPointerTy())
+          if (const auto Variable = asInduction(*Phi, *Counted.L, E.SE, Expander))
+            Counted.Inductions.push_back(*Variable);
+  }
+
+  // An inner loop's step or trip count may be an outer loop's phi, so inner loops go first.
+  for (const CountedLoop &Counted : reverse(Loops)) {
+    Loop &L = *Counted.L;
+    if (!ForSecondSweep && Counted.Inductions.empty())
+      continue;
+    PHINode *Counter = addCounter(L);
+    for (const Induction &Variable : Counted.Inductions)
+      rewrite(Variable, *Counter, L);
+    Value *Trips = Counted.Trips;
+    if (BranchInst *Test = Counted.Test) {
+      IRBuilder<> B(L.getLoopPreheader()->getTerminator());
+      Trips = B.CreateFreeze(Trips, "trips");
+      B.SetInsertPoint(Test);
+      Test->setCondition(B.CreateICmp(L.contains(Test->getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ,
+                                      Counter->getIncomingValue(1), Trips));
+    }
+    Flow.Counts[L.getHeader()] = {Counter, Trips};
+  }
+  eraseDeadCode(F);
+}
+
+/// Sends the edge to \p Latch, and returns a new block that goes on to where the edge went.
+static BasicBlock *divert(Edge Way, BasicBlock &Latch, PHINode &Taken, unsigned Number) {
+  auto [From, To] = Way;
+  if (isa<InvokeInst>(From->getTerminator())) // Its successors are empty blocks of its own.
+    From = std::exchange(To, To->getSingleSuccessor());
+  Function *F = Latch.getParent();
+  BasicBlock *In = BasicBlock::Create(F->getContext(), "leave", F, &Latch);
+  BasicBlock *Out = BasicBlock::Create(F->getContext(), "left", F, To);
+  for (PHINode &Phi : To->phis()) {
+    Value *Incoming = Phi.getIncomingValueForBlock(From);
+    Phi.removeIncomingValueIf([&](unsigned I) { return Phi.getIncomingBlock(I) == From; }, false);
+    Phi.addIncoming(Incoming, Out);
+  }
+  From->getTerminator()->replaceSuccessorWith(To, In);
+  BranchInst::Create(&Latch, In);
+  BranchInst::Create(To, Out);
+  Taken.addIncoming(ConstantInt::get(Taken.getType(), Number), In);
+  return Out;
+}
+
+static void addCommonLatch(Loop &L, ArrayRef<Edge> Exits) {
+  BasicBlock *Header = L.getHeader(), *OldLatch = L.getLoopLatch();
+  Function *F = Header->getParent();
+  BasicBlock *Latch = BasicBlock::Create(F->getContext(), "latch", F, OldLatch->getNextNode());
+  BasicBlock *Dispatch = BasicBlock::Create(F->getContext(), "dispatch", F, Latch->getNextNode());
+  IRBuilder<> B(Latch);
+  PHINode *Taken = B.CreatePHI(Exits.size() < 255 ? B.getInt8Ty() : B.getInt32Ty(), 2, "way");
+  B.CreateCondBr(B.CreateIsNull(Taken), Header, Dispatch);
+
+  BasicBlock *Back = divert({OldLatch, Header}, *Latch, *Taken, 0);
+  Header->replacePhiUsesWith(Back, Latch);
+  Back->eraseFromParent();
+
+  B.SetInsertPoint(Dispatch);
+  SwitchInst *Switch = B.CreateSwitch(Taken, divert(Exits.front(), *Latch, *Taken, 1));
+  for (unsigned I = 1; I < Exits.size(); ++I)
+    Switch->addCase(cast<ConstantInt>(ConstantInt::get(Taken->getType(), I + 1)),
+                    divert(Exits[I], *Latch, *Taken, I + 1));
+}
+
+/// Carries the values of \p BB to the uses that it no longer dominates. They never come from an
+/// earlier iteration of the loop at \p Header.
+static void repairUses(BasicBlock &BB, BasicBlock &Header, const DominatorTree &DT) {
+  for (Instruction &I : BB) {
+    SmallVector<Use *> Broken;
+    for (Use &U : I.uses())
+      if (!DT.dominates(&I, U))
+        Broken.push_back(&U);
+    if (Broken.empty())
+      continue;
+    SSAUpdater Updater;
+    Updater.Initialize(I.getType(), I.getName());
+    Updater.AddAvailableValue(&Header, PoisonValue::get(I.getType()));
+    auto *Invoke = dyn_cast<InvokeInst>(&I);
+    Updater.AddAvailableValue(Invoke ? Invoke->getNormalDest() : &BB, &I);
+    for (Use *U : Broken)
+      Updater.RewriteUse(*U);
+  }
+}
+
+/// Handles the loops that need a common latch and hold no other such loop.
+static bool addInnermostLatches(Function &F, const BlockSet &Live) {
+  DominatorTree DT(F);
+  const LoopInfo LI(DT);
+  SmallPtrSet<const Loop *, 8> Waiting;
+  SmallVector<std::pair<Loop *, SmallSetVector<Edge, 4>>> Chosen;
+  const auto Loops = LI.getLoopsInPreorder();
+  for (Loop *L : reverse(Loops)) {
+    if (!Waiting.contains(L)) {
+      auto Exits = liveExits(*L, Live);
+      const BasicBlock *Latch = L->getLoopLatch();
+      if (Exits.empty() || (Exits.size() == 1 && Exits[0].first == Latch &&
+                            isa<BranchInst>(Latch->getTerminator()) && LI.getLoopFor(Latch) == L))
+        continue;
+      Chosen.emplace_back(L, std::move(Exits));
+    }
+    Waiting.insert(L->getParentLoop());
+  }
+
+  SmallVector<std::pair<BasicBlock *, BasicBlock *>> ToRepair;
+  for (auto &[L, Exits] : Chosen) {
+    for (BasicBlock *BB : L->blocks())
+      ToRepair.emplace_back(BB, L->getHeader());
+    for (auto [From, To] : Exits)
+      if (isa<InvokeInst>(From->getTerminator()))
+        ToRepair.emplace_back(To, L->getHeader());
+    addCommonLatch(*L, Exits.getArrayRef());
+  }
+  DT.recalculate(F);
+  for (auto [BB, Header] : ToRepair)
+    repairUses(*BB, *Header, DT);
+  return !Chosen.empty();
+}
+
+void leaveLoopsAtLatches(Function &F, const ControlFlow &Flow) {
+  while (addInnermostLatches(F, Flow.liveBlocks())) {
+  }
+  DominatorTree DT(F);
+  LoopInfo LI(DT);
+  for (Loop *L : LI.getLoopsInPreorder())
+    formDedicatedExitBlocks(L, &DT, &LI, nullptr, /*PreserveLCSSA=*/false);
+  for (Loop *L : LI)
+    formLCSSARecursively(*L, DT, &LI, nullptr);
+}
+
+} // namespace fluxion

@@ -1,0 +1,25 @@
+//===- Loops.h - The canonical form of loops ===//
+#ifndef FLUXION_PREPARE_LOOPS_H
+#define FLUXION_PREPARE_LOOPS_H
+
+#include "Prepare/ControlFlow.h"
+
+namespace llvm {
+class Loop;
+} // namespace llvm
+
+namespace fluxion {
+
+/// Adds a phi of 0, 1, 2, ... to \p L, which has a preheader and one latch.
+llvm::PHINode *addCounter(llvm::Loop &L);
+
+/// Rewrites induction variables as `start + counter * step`, so that they and their shadows can be
+/// rebuilt from the counter. Without \p ForSecondSweep, only pointers are rewritten.
+void countLoops(llvm::Function &F, ControlFlow &Flow, bool ForSecondSweep);
+
+/// Makes the latch the only live exit of each loop, and forms LCSSA.
+void leaveLoopsAtLatches(llvm::Function &F, const ControlFlow &Flow);
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,193 @@
+//===- Normalize.cpp - Remove from a fresh clone what later stages should not meet ===//
+#include "Prepare/Normalize.h"
+
+#include "Library/Library.h"
+#include "Library/Text.h"
+#include "Prepare/Equalities.h"
+#include "Prepare/Intrinsics.h"
+#include "Prepare/Variadics.h"
+#include "Support/Editing.h"
+#include "Support/Operations.h"
+#include "Support/Origin.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+/// Only generated code calls a clone, so the attributes that shape its ABI can go. So do those that
+/// stand in the optimizer's way, and those that stop being true once it has a tape.
+static void resetAttributes(Function &F) {
+  for (const Attribute::AttrKind Kind :
+       {Attribute::OptimizeNone, Attribute::NoInline, Attribute::MinSize, Attribute::Memory,
+        Attribute::OptimizeForSize, Attribute::AllocKind, Attribute::AllocSize})
+    F.removeFnAttr(Kind);
+  F.setCallingConv(CallingConv::C);
+  AttributeList Attributes = AttributeList::get(F.getContext(), F.getAttributes().getFnAttrs(), {}, {});
+  for (const Argument &Arg : F.args())
+    for (const Attribute::AttrKind Kind :
+         {Attribute::NoAlias, Attribute::NonNull, Attribute::Dereferenceable})
+      if (Arg.hasAttribute(Kind) && !Arg.hasByValAttr())
+        Attributes = Attributes.addParamAttribute(F.getContext(), Arg.getArgNo(), Arg.getAttribute(Kind));
+  F.setAttributes(Attributes);
+}
+
+static void copyByValueParameters(Function &F) {
+  for (Argument &Arg : F.args()) {
+    if (!Arg.hasByValAttr())
+      continue;
+    AllocaInst *Copy = createEntryAlloca(F, Arg.getParamByValType());
+    Copy->setAlignment(std::max(Copy->getAlign(), Arg.getParamAlign().valueOrOne()));
+    Arg.replaceAllUsesWith(Copy);
+    IRBuilder<> B(F.getContext());
+    insertAfter(B, Arg);
+    B.CreateMemCpy(Copy, Copy->getAlign(), &Arg, Align(1),
+                   F.getParent()->getDataLayout().getTypeAllocSize(Arg.getParamByValType()));
+  }
+}
+
+/// Tables of labels hold the addresses of the original's blocks, so those serve as the labels.
+static void lowerComputedGotos(Function &Clone, Function &Original) {
+  DenseMap<BasicBlock *, Constant *> Labels;
+  for (auto [Block, Source] : zip(Clone, Original))
+    if (BlockAddress *Label = Source.hasAddressTaken() ? BlockAddress::get(&Source) : nullptr) {
+      Labels[&Block] = Label;
+      if (BlockAddress *Own = BlockAddress::lookup(&Block)) {
+        Own->replaceAllUsesWith(Label);
+        Own->destroyConstant();
+      }
+    }
+  for (IndirectBrInst *Jump : collect<IndirectBrInst>(Clone)) {
+    IRBuilder<> B(Jump);
+    Value *Index = B.getInt32(0);
+    for (unsigned I = 1; I < Jump->getNumDestinations(); ++I)
+      if (Constant *Label = Labels.lookup(Jump->getDestination(I)))
+        Index = B.CreateSelect(B.CreateICmpEQ(Jump->getAddress(), Label), B.getInt32(I), Index);
+    if (Jump->getNumDestinations() == 0)
+      continue;
+    SwitchInst *Switch = B.CreateSwitch(Index, Jump->getDestination(0));
+    for (unsigned I = 1; I < Jump->getNumDestinations(); ++I)
+      Switch->addCase(B.getInt32(I), Jump->getDestination(I));
+    Jump->eraseFromParent();
+  }
+}
+
+static Value *detach(IRBuilderBase &B, Value *V) {
+  return isa<Constant>(V) || V->getType()->isPointerTy()
+             ? V
+             : emitOperation(B, Op::Detach, V->getType(), V);
+}
+
+/// `stream >> x` writes a constant to x. Going through a temporary makes that an ordinary store.
+static void exposeExtraction(CallBase &Call, Type *Ty) {
+  Value *Target = Call.getArgOperand(1);
+  AllocaInst *Temporary = createEntryAlloca(*Call.getFunction(), Ty);
+  IRBuilder<> B(&Call);
+  B.CreateStore(detach(B, B.CreateAlignedLoad(Ty, Target, Align(4))), Temporary);
+  Call.setArgOperand(1, Temporary);
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
+  insertAfter(B, Call);
+  B.CreateAlignedStore(B.CreateLoad(Ty, Temporary), Target, Align(4));
+}
+
+/// Follows the address of a member marked FLUXION_NO_DERIVATIVE to the loads through it.
+static void detachLoads(Value &Address) {
+  for (User *U : SmallVector<User *>(Address.users())) {
+    if (isa<GetElementPtrInst>(U))
+      detachLoads(*U);
+    if (auto *Load = dyn_cast<LoadInst>(U); Load && !Load->getType()->isPointerTy()) {
+      IRBuilder<> B(Load->getContext());
+      insertAfter(B, *Load);
+      Value *Detached = detach(B, Load);
+      Load->replaceUsesWithIf(Detached, [&](const Use &In) { return In.getUser() != Detached; });
+    }
+  }
+}
+
+static void normalizeIntrinsic(IntrinsicInst &Call) {
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::ptr_annotation:
+    if (StringRef Text; getConstantStringInfo(Call.getArgOperand(1), Text) &&
+                        Text == "fluxion.no_derivative")
+      detachLoads(Call);
+    [[fallthrough]];
+  case Intrinsic::annotation:
+  case Intrinsic::launder_invariant_group:
+  case Intrinsic::strip_invariant_group:
+    return replaceCall(Call, Call.getArgOperand(0));
+  case Intrinsic::assume:
+  case Intrinsic::var_annotation:
+  case Intrinsic::invariant_start:
+  case Intrinsic::invariant_end:
+    return replaceCall(Call, nullptr);
+  case Intrinsic::ptrmask: {
+    IRBuilder<> B(&Call);
+    Value *Mask = Call.getArgOperand(1);
+    Value *Bits = B.CreateAnd(B.CreatePtrToInt(Call.getArgOperand(0), Mask->getType()), Mask);
+    return replaceCall(Call, B.CreateIntToPtr(Bits, Call.getType()));
+  }
+  default:
+    return restateCall(Call);
+  }
+}
+
+static void normalizeCall(CallBase &Call) {
+  if (auto *Plain = dyn_cast<CallInst>(&Call))
+    Plain->setTailCallKind(CallInst::TCK_None);
+  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return normalizeIntrinsic(*Intrinsic);
+  // Constructors and destructors are often aliases of each other.
+  if (auto *Alias = dyn_cast<GlobalAlias>(Call.getCalledOperand()); Alias && !Alias->isInterposable())
+    if (auto *Aliasee = dyn_cast<Function>(Alias->getAliasee()->stripPointerCastsAndAliases()))
+      Call.setCalledOperand(Aliasee);
+  const Function *Callee = Call.getCalledFunction();
+  if (Type *Ty = Callee ? extractedFloatType(*Callee) : nullptr)
+    return exposeExtraction(Call, Ty);
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call); Invoke && describe(Call).Kind == Effect::Math)
+    changeToCall(Invoke);
+  else
+    restateCall(Call);
+}
+
+void normalize(Function &Clone, Function &Original, Optimizer &Opt) {
+  lowerComputedGotos(Clone, Original);
+  markOrigin(Clone, Original);
+  copyByValueParameters(Clone);
+  resetAttributes(Clone);
+  for (CallBase *Call : collect<CallBase>(Clone))
+    normalizeCall(*Call);
+  if (canFixVariadics(*Clone.getParent()))
+    lowerListOperations(Clone);
+  if (any_of(collect<IntrinsicInst>(Clone), [](const IntrinsicInst *Call) {
+        return Call->getCalledFunction()->getName().starts_with("llvm.masked.");
+      }))
+    Opt.scalarizeMaskedAccesses(Clone);
+  scalarizeAddresses(Clone);
+  setFastMathAside(Clone);
+  // The second sweep may write to memory that the original never changes.
+  for (Instruction &I : instructions(Clone)) {
+    I.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+    I.setMetadata(LLVMContext::MD_invariant_group, nullptr);
+  }
+}
+
+void freeze(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    IRBuilder<> B(&I);
+    if (isa<StoreInst, ReturnInst>(I) && I.getNumOperands())
+      I.setOperand(0, detach(B, I.getOperand(0)));
+    auto *Call = dyn_cast<CallBase>(&I);
+    const auto *Callee = Call ? dyn_cast<Function>(Call->getCalledOperand()) : nullptr;
+    const bool IsKnown = Callee && (Callee->isIntrinsic() || Callee->getName().starts_with("fluxion."));
+    if (Call && (isa<MemTransferInst>(Call) || (!IsKnown && describe(*Call).Kind == Effect::Unknown)))
+      Call->addFnAttr(Attribute::get(F.getContext(), InactiveAttribute));
+  }
+}
+
+} // namespace fluxion

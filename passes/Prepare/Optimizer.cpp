@@ -1,0 +1,74 @@
+//===- Optimizer.cpp - LLVM's passes, run on one private function at a time ===//
+#include "Prepare/Optimizer.h"
+
+#include "Prepare/Equalities.h"
+#include "Prepare/TypeHints.h"
+
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+struct Optimizer::Managers {
+  Managers() {
+    Builder.registerModuleAnalyses(Modules);
+    Builder.registerCGSCCAnalyses(Components);
+    Builder.registerFunctionAnalyses(Functions);
+    Builder.registerLoopAnalyses(Loops);
+    Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  }
+
+  void run(Function &F, StringRef Pipeline) {
+    auto [Entry, IsNew] = Pipelines.try_emplace(Pipeline);
+    if (IsNew)
+      cantFail(Builder.parsePassPipeline(Entry->second, Pipeline));
+    Entry->second.run(F, Functions);
+    Functions.clear(F, F.getName());
+  }
+
+  PassBuilder Builder;
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Components;
+  ModuleAnalysisManager Modules;
+  StringMap<FunctionPassManager> Pipelines;
+};
+
+Optimizer::Optimizer() : Passes(std::make_unique<Managers>()) {}
+Optimizer::~Optimizer() = default;
+
+void Optimizer::simplify(Function &F) {
+  Passes->run(F, "lower-expect,sroa<modify-cfg>");
+  hideEqualities(F);
+  hintCopiedTypes(F);
+  Passes->run(F, "early-cse,simplifycfg");
+}
+
+void Optimizer::optimize(Function &F) {
+  simplify(F);
+  Passes->run(F, "lower-constant-intrinsics,early-cse<memssa>,simplifycfg,"
+                 "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
+                 "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>");
+  hideEqualities(F);
+  Passes->run(F, "gvn<no-pre>,simplifycfg,sroa<modify-cfg>");
+  hideEqualities(F);
+}
+
+void Optimizer::hoist(Function &F) {
+  Passes->run(F, "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion),"
+                 "early-cse<memssa>,adce,simplifycfg");
+  hideEqualities(F);
+}
+
+void Optimizer::tidy(Function &F) {
+  Passes->run(F, "early-cse,simplifycfg,loop-mssa(licm),adce,loop-simplify");
+}
+
+void Optimizer::scalarizeMaskedAccesses(Function &F) {
+  Passes->run(F, "scalarize-masked-mem-intrin");
+}
+
+void Optimizer::makeReducible(Function &F) { Passes->run(F, "lower-switch,fix-irreducible"); }
+
+} // namespace fluxion

@@ -1,0 +1,46 @@
+//===- Program.h - The functions that one request differentiates ===//
+#ifndef FLUXION_PREPARE_PROGRAM_H
+#define FLUXION_PREPARE_PROGRAM_H
+
+#include "Prepare/Clones.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace fluxion {
+
+/// Owns a request's own copy of every function that it reaches, which it is free to specialize.
+class Program {
+public:
+  Program(llvm::Function &Target, Clones &Shared, Optimizer &Opt);
+  Program(const Program &) = delete;
+  Program &operator=(const Program &) = delete;
+  /// Erases the functions that nothing outside of the program has come to use.
+  ~Program();
+
+  /// A function with the target's type that nothing in the program calls.
+  llvm::Function &entry() const { return *Functions.front(); }
+  /// Each function comes after one of its callers.
+  llvm::ArrayRef<llvm::Function *> functions() const { return Functions.getArrayRef(); }
+  /// The callee of \p Call if it belongs to the program, or null.
+  llvm::Function *calleeOf(const llvm::CallBase &Call) const;
+  /// The user's function that \p F does the same as, if there is one.
+  llvm::Function *originalOf(const llvm::Function &F) const { return Originals.lookup(&F); }
+
+  /// Brings in the functions that are now called directly. Returns whether there were any calls.
+  bool addCallees();
+  /// Inlines the functions that are called once, and others while the program stays small.
+  void inlineCalls();
+
+private:
+  llvm::Function &add(llvm::Function &Shared);
+  void eraseUnreachable();
+
+  Clones &Shared;
+  Optimizer &Opt;
+  llvm::SetVector<llvm::Function *> Functions;
+  llvm::DenseMap<const llvm::Function *, llvm::Function *> Copies, Originals;
+};
+
+} // namespace fluxion
+
+#endif

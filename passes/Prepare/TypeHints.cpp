@@ -1,0 +1,92 @@
+//===- TypeHints.cpp - What the source declared about the bytes that an access touches ===//
+#include "Prepare/TypeHints.h"
+
+#include "Support/Editing.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static constexpr StringLiteral HintKind = "fluxion.element";
+
+/// Strips arrays, and gives null for bytes, unions and other types that say nothing.
+static Type *informative(Type *Ty) {
+  while (Ty && Ty->isArrayTy())
+    Ty = Ty->getArrayElementType();
+  const auto *Struct = dyn_cast_or_null<StructType>(Ty);
+  if (!Ty || !Ty->isSized() || Ty->isIntegerTy(8) ||
+      (Struct && Struct->hasName() && Struct->getName().starts_with("union.")))
+    return nullptr;
+  return Ty;
+}
+
+Type *declaredPointee(const Value *Pointer) {
+  if (const auto *GEP = dyn_cast<GEPOperator>(Pointer))
+    return informative(GEP->getResultElementType());
+  if (const auto *Slot = dyn_cast<AllocaInst>(Pointer))
+    return informative(Slot->getAllocatedType());
+  if (const auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    return informative(Global->getValueType());
+  const auto *Arg = dyn_cast<Argument>(Pointer);
+  return Arg ? informative(Arg->getPointeeInMemoryValueType()) : nullptr;
+}
+
+/// The type by which \p Pointer is indexed, if it is only one.
+static Type *indexedType(const Value *Pointer) {
+  constexpr unsigned MostUses = 32;
+  if (isa<Constant>(Pointer) || Pointer->hasNUsesOrMore(MostUses))
+    return nullptr;
+  Type *Found = nullptr;
+  for (const User *U : Pointer->users()) {
+    const auto *GEP = dyn_cast<GetElementPtrInst>(U);
+    Type *Ty = GEP ? informative(GEP->getSourceElementType()) : nullptr;
+    if (Ty && Found && Ty != Found)
+      return nullptr;
+    if (Ty)
+      Found = Ty;
+  }
+  return Found;
+}
+
+void hintCopiedTypes(Function &F) {
+  for (MemIntrinsic *Copy : collect<MemIntrinsic>(F)) {
+    Type *Ty = hintedElementType(*Copy);
+    for (const Value *Pointer : drop_end(Copy->args(), isa<MemSetInst>(Copy) ? 3 : 2))
+      if (!Ty)
+        Ty = indexedType(Pointer);
+    if (Ty)
+      Copy->setMetadata(HintKind, MDNode::get(F.getContext(),
+                                              ConstantAsMetadata::get(PoisonValue::get(Ty))));
+  }
+}
+
+Type *hintedElementType(const Instruction &Copy) {
+  if (const MDNode *Hint = Copy.getMetadata(HintKind))
+    return mdconst::extract<Constant>(Hint->getOperand(0))->getType();
+  return aliasType(Copy);
+}
+
+Type *aliasType(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  const auto *Scalar = Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name = Scalar ? dyn_cast<MDString>(Scalar->getOperand(0)) : nullptr;
+  if (!Name)
+    return nullptr;
+  LLVMContext &C = Access.getContext();
+  if (Name->getString() == "float")
+    return Type::getFloatTy(C);
+  if (Name->getString() == "double")
+    return Type::getDoubleTy(C);
+  if (Tag->getOperand(0) == Scalar)
+    return nullptr;
+  if (Name->getString() == "int")
+    return Type::getInt32Ty(C);
+  return Name->getString().starts_with("long") && Name->getString() != "long double"
+             ? Type::getInt64Ty(C)
+             : nullptr;
+}
+
+} // namespace fluxion

@@ -1,0 +1,57 @@
+//===- Job.cpp - One derivative to build, and the types of its functions ===//
+#include "Signature/Job.h"
+
+#include "Support/Editing.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+bool Job::returnsValue() const {
+  return NeedsValue && Kind != Form::Transpose && !Target->getReturnType()->isVoidTy();
+}
+
+SmallVector<Type *> Job::typesOf(Role Wanted) const {
+  SmallVector<Type *> Types;
+  for (auto [Ty, Given] : zip_equal(Target->getFunctionType()->params(), Params))
+    if (Given == Wanted)
+      Types.push_back(Ty);
+  return Types;
+}
+
+FunctionType *Job::firstType() const {
+  LLVMContext &C = Target->getContext();
+  Type *Returned = Target->getReturnType();
+  SmallVector<Type *> In(Target->getFunctionType()->params()), Out;
+  append_range(In, typesOf(Role::Shadow));
+  if (returnsValue())
+    Out.push_back(Returned);
+  if (isSplit()) {
+    if (Result == Role::Shadow)
+      Out.push_back(Returned);
+    Out.push_back(PointerType::getUnqual(C));
+  } else if (Kind == Form::Pushforward) {
+    append_range(In, typesOf(Role::Value));
+    if (Result != Role::Constant)
+      Out.push_back(Returned);
+  } else {
+    if (Result == Role::Value)
+      In.push_back(Returned);
+    append_range(Out, typesOf(Role::Value));
+  }
+  return FunctionType::get(packedType(C, Out), In, false);
+}
+
+FunctionType *Job::secondType() const {
+  assert(isSplit());
+  LLVMContext &C = Target->getContext();
+  SmallVector<Type *> In = typesOf(Role::Value), Out;
+  if (Result == Role::Value)
+    Out.push_back(Target->getReturnType());
+  if (isReverse())
+    std::swap(In, Out);
+  In.insert(In.begin(), PointerType::getUnqual(C));
+  return FunctionType::get(packedType(C, Out), In, false);
+}
+
+} // namespace fluxion

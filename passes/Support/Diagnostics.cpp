@@ -1,0 +1,112 @@
+//===- Diagnostics.cpp - Errors, warnings and remarks -------------------------------------------===//
+//   fit.c:12:9: error: cannot differentiate 'loss': CAUSE; REMEDY
+//     in 'residual' at fit.c:12:9
+//     called from 'loss' at fit.c:20:14
+//     requested in 'main' at fit.c:31:3
+//===--------------------------------------------------------------------------------------------===//
+#include "Support/Diagnostics.h"
+
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+char Refusal::ID;
+
+static constexpr unsigned LongestStack = 24;
+
+SmallVector<Frame> stackOf(const Instruction &I) {
+  SmallVector<Frame> Stack;
+  SmallPtrSet<const Function *, 8> Seen;
+  for (const Instruction *At = &I; At;) {
+    append_range(Stack, framesOf(*At));
+    const Function *F = At->getFunction();
+    Seen.insert(F);
+    At = nullptr;
+    if (F->getName().starts_with("fluxion."))
+      for (const User *U : F->users())
+        if (const auto *Call = dyn_cast<CallBase>(U); Call && !Seen.contains(Call->getFunction()))
+          At = Call;
+  }
+  erase_if(Stack, [](const Frame &F) { return StringRef(F.Name).starts_with("fluxion."); });
+  return Stack;
+}
+
+Error refuse(const Instruction &Culprit, const Twine &Cause, const Twine &Remedy) {
+  return make_error<Refusal>(stackOf(Culprit), Cause.str(), Remedy.str());
+}
+
+Error refuseRequest(const Twine &Cause, const Twine &Remedy) {
+  return make_error<Refusal>(SmallVector<Frame>(), Cause.str(), Remedy.str());
+}
+
+Error lackingBody(Error E) {
+  return handleErrors(std::move(E), [](std::unique_ptr<Refusal> R) {
+    R->LacksBody = true;
+    return Error(std::move(R));
+  });
+}
+
+/// Names come from users' code, so they must not be able to steer a terminal.
+static std::string asText(StringRef Message) {
+  std::string Text;
+  for (const char C : Message)
+    if ((static_cast<unsigned char>(C) < ' ' && C != '\n') || C == '\x7f')
+      Text += "\\x" + utohexstr(static_cast<unsigned char>(C), /*LowerCase=*/true, 2);
+    else
+      Text += C;
+  return Text;
+}
+
+static std::string describeStack(ArrayRef<Frame> Stack) {
+  std::string Text;
+  for (auto [Index, F] : enumerate(Stack)) {
+    if (Index < LongestStack / 2 || Index + LongestStack / 2 >= Stack.size())
+      Text += (Index ? "\n  called from " : "\n  in ") + F.describe();
+    else if (Index == LongestStack / 2)
+      Text += "\n  ...";
+  }
+  return Text;
+}
+
+void report(LLVMContext &C, const Frame &Site, const Twine &Message, DiagnosticSeverity Severity) {
+  const std::string Text = asText(Message.str());
+  if (Site.Function)
+    C.diagnose(DiagnosticInfoUnsupported(*Site.Function, Text, Site.Location, Severity));
+  else
+    C.diagnose(DiagnosticInfoInlineAsm(0, Text, Severity));
+}
+
+void reportRefusal(LLVMContext &C, Error E, StringRef Target, const Frame &Site) {
+  handleAllErrors(std::move(E), [&](const Refusal &R) {
+    // The message points at the user's own code; templates and inline functions often are not.
+    const auto *Own = find_if(R.Stack, [](const Frame &F) {
+      return F.Function && !F.Function->hasLinkOnceLinkage() &&
+             !F.Function->hasAvailableExternallyLinkage() && !F.Function->hasPrivateLinkage();
+    });
+    const std::string Subject = Target.empty() ? "" : (" '" + Target + "'").str();
+    report(C, Own == R.Stack.end() ? Site : *Own,
+           "cannot differentiate" + Subject + ": " + R.message() + describeStack(R.Stack) +
+               (Site.Name.empty() ? "" : "\n  requested in " + Site.describe()));
+  });
+}
+
+std::string runTimeMessage(const Instruction &Culprit, const Twine &Cause, const Twine &Remedy) {
+  return asText((Cause + "; " + Remedy + describeStack(stackOf(Culprit))).str());
+}
+
+void remark(const Instruction &I, StringRef Name, function_ref<std::string()> Message) {
+  LLVMContext &C = I.getContext();
+  if (!C.getLLVMRemarkStreamer() && !C.getDiagHandlerPtr()->isPassedOptRemarkEnabled("fluxion"))
+    return;
+  const SmallVector<Frame> Frames = framesOf(I);
+  const Frame Where = Frames.empty() ? Frame() : Frames.front();
+  const bool HasBody = Where.Function && !Where.Function->empty();
+  C.diagnose(OptimizationRemark("fluxion", Name, Where.Location,
+                                HasBody ? &Where.Function->getEntryBlock() : I.getParent())
+             << asText(Message()));
+}
+
+} // namespace fluxion

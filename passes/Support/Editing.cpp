@@ -1,0 +1,170 @@
+//===- Editing.cpp - Small edits of functions that LLVM has no call for -------------------------===//
+#include "Support/Editing.h"
+
+#include "Support/Origin.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+/// Whether \p A says how to compile a function, as opposed to what its body does.
+static bool concernsTarget(Attribute A) {
+  if (A.isStringAttribute())
+    return !A.getKindAsString().starts_with("fluxion") && A.getKindAsString() != "alloc-family";
+  return is_contained({Attribute::UWTable, Attribute::SanitizeAddress, Attribute::SanitizeThread,
+                       Attribute::SanitizeMemory, Attribute::NoRedZone, Attribute::StackProtect,
+                       Attribute::StackProtectStrong, Attribute::StackProtectReq,
+                       Attribute::NullPointerIsValid, Attribute::VScaleRange},
+                      A.getKindAsEnum());
+}
+
+Function *createFunction(FunctionType *Ty, const Twine &Name, Function &Model) {
+  Function *F =
+      Function::Create(Ty, GlobalValue::InternalLinkage, "fluxion." + Name, Model.getParent());
+  for (const Attribute A : Model.getAttributes().getFnAttrs())
+    if (concernsTarget(A))
+      F->addFnAttr(A);
+  return F;
+}
+
+Function *beginFunction(IRBuilderBase &B, FunctionType *Ty, const Twine &Name, Function &Model) {
+  Function *F = createFunction(Ty, Name, Model);
+  B.SetInsertPoint(BasicBlock::Create(F->getContext(), "entry", F));
+  B.SetCurrentDebugLocation(describeGenerated(*F, Model));
+  return F;
+}
+
+StringRef stemOf(const Function &F) {
+  StringRef Name = F.getName();
+  return Name.consume_front("fluxion.") && Name.contains('.') ? Name.split('.').second : Name;
+}
+
+Function *clonePrivately(Function &F, StringRef Prefix) {
+  ValueToValueMapTy Map;
+  Function *Clone = CloneFunction(&F, Map);
+  Clone->setName("fluxion." + Prefix + "." + stemOf(F));
+  Clone->setVisibility(GlobalValue::DefaultVisibility);
+  Clone->setLinkage(GlobalValue::InternalLinkage);
+  Clone->setComdat(nullptr);
+  Clone->setSection("");
+  DISubprogram *SP = Clone->getSubprogram();
+  Clone->clearMetadata();
+  Clone->setSubprogram(SP);
+  return Clone;
+}
+
+void moveBody(Function &From, Function &To) {
+  To.splice(To.begin(), &From);
+  To.setSubprogram(From.getSubprogram());
+  From.setSubprogram(nullptr);
+  if (From.hasPersonalityFn())
+    To.setPersonalityFn(From.getPersonalityFn());
+  if (From.doesNotThrow())
+    To.setDoesNotThrow();
+}
+
+CallBase *callLike(CallBase &Call, FunctionCallee Callee, ArrayRef<Value *> Args) {
+  IRBuilder<> B(&Call);
+  CallBase *New = nullptr;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    New = B.CreateInvoke(Callee, Invoke->getNormalDest(), Invoke->getUnwindDest(), Args);
+  else
+    New = B.CreateCall(Callee, Args);
+  if (const auto *F = dyn_cast<Function>(Callee.getCallee()))
+    New->setCallingConv(F->getCallingConv());
+  if (Call.doesNotThrow())
+    New->setDoesNotThrow();
+  return New;
+}
+
+void replaceCall(CallBase &Call, Value *Result) {
+  if (!Call.getType()->isVoidTy())
+    Call.replaceAllUsesWith(Result ? Result : PoisonValue::get(Call.getType()));
+  auto *Invoke = dyn_cast<InvokeInst>(&Call);
+  (Invoke ? changeToCall(Invoke) : &Call)->eraseFromParent();
+}
+
+void insertAfter(IRBuilderBase &B, Value &V) {
+  if (auto *Arg = dyn_cast<Argument>(&V)) {
+    B.SetInsertPointPastAllocas(Arg->getParent());
+    return;
+  }
+  auto &I = cast<Instruction>(V);
+  if (auto *Invoke = dyn_cast<InvokeInst>(&I))
+    B.SetInsertPoint(Invoke->getNormalDest(), Invoke->getNormalDest()->getFirstInsertionPt());
+  else
+    B.SetInsertPoint(I.getParent(), isa<PHINode>(I) ? I.getParent()->getFirstInsertionPt()
+                                                    : std::next(I.getIterator()));
+  B.SetCurrentDebugLocation(I.getDebugLoc());
+}
+
+AllocaInst *createEntryAlloca(Function &F, Type *Ty, const Twine &Name) {
+  return IRBuilder<>(&F.getEntryBlock(), F.getEntryBlock().begin()).CreateAlloca(Ty, nullptr, Name);
+}
+
+SmallVector<Type *> typesOf(ArrayRef<Value *> Values) {
+  return SmallVector<Type *>(map_range(Values, [](const Value *V) { return V->getType(); }));
+}
+
+Type *packedType(LLVMContext &C, ArrayRef<Type *> Types) {
+  if (Types.size() > 1)
+    return StructType::get(C, Types);
+  return Types.empty() ? Type::getVoidTy(C) : Types.front();
+}
+
+Value *pack(IRBuilderBase &B, ArrayRef<Value *> Values) {
+  if (Values.size() < 2)
+    return Values.empty() ? nullptr : Values.front();
+  Value *Packed = PoisonValue::get(packedType(B.getContext(), typesOf(Values)));
+  for (auto [Index, V] : enumerate(Values))
+    Packed = B.CreateInsertValue(Packed, V, Index);
+  return Packed;
+}
+
+Value *unpack(IRBuilderBase &B, Value *Packed, unsigned Index, unsigned Count) {
+  return Count == 1 ? Packed : B.CreateExtractValue(Packed, Index);
+}
+
+void returnPacked(IRBuilderBase &B, ArrayRef<Value *> Values) {
+  if (Value *Packed = pack(B, Values))
+    B.CreateRet(Packed);
+  else
+    B.CreateRetVoid();
+}
+
+bool isZero(const Value *V) { return isa<Constant>(V) && cast<Constant>(V)->isNullValue(); }
+
+void eraseDeadCode(Function &F, function_ref<void(Instruction &)> Erasing) {
+  DenseSet<const Instruction *> Live;
+  SmallVector<const Instruction *> Worklist;
+  auto Keep = [&](const Value *V) {
+    if (const auto *I = dyn_cast<Instruction>(V); I && Live.insert(I).second)
+      Worklist.push_back(I);
+  };
+  // A second sweep in another function keeps the values that it refers to.
+  auto IsElsewhere = [&](const User *U) { return cast<Instruction>(U)->getFunction() != &F; };
+  for (Instruction &I : instructions(F))
+    if (I.isTerminator() || I.isEHPad() || I.mayHaveSideEffects() || any_of(I.users(), IsElsewhere))
+      Keep(&I);
+  while (!Worklist.empty())
+    for_each(Worklist.pop_back_val()->operand_values(), Keep);
+
+  SmallVector<Instruction *> Dead;
+  for (Instruction &I : instructions(F))
+    if (!Live.contains(&I))
+      Dead.push_back(&I);
+  for (Instruction *I : Dead) {
+    if (Erasing)
+      Erasing(*I);
+    I->dropAllReferences();
+  }
+  for (Instruction *I : Dead)
+    I->eraseFromParent();
+}
+
+} // namespace fluxion

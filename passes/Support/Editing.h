@@ -1,0 +1,67 @@
+//===- Editing.h - Small edits of functions that LLVM has no call for ---------------------------===//
+#ifndef FLUXION_SUPPORT_EDITING_H
+#define FLUXION_SUPPORT_EDITING_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace fluxion {
+
+/// Creates the private function `fluxion.<Name>` for the same target as \p Model, with no body.
+llvm::Function *createFunction(llvm::FunctionType *Ty, const llvm::Twine &Name,
+                               llvm::Function &Model);
+
+/// The same with an entry block and a debug location, at which \p B is left.
+llvm::Function *beginFunction(llvm::IRBuilderBase &B, llvm::FunctionType *Ty,
+                              const llvm::Twine &Name, llvm::Function &Model);
+
+/// A private copy of \p F, named `fluxion.<Prefix>.<name>`.
+llvm::Function *clonePrivately(llvm::Function &F, llvm::StringRef Prefix);
+
+/// The name of \p F without the `fluxion.<kind>.` of a generated function.
+llvm::StringRef stemOf(const llvm::Function &F);
+
+/// Moves the blocks and the subprogram of \p From into \p To. Arguments are left to the caller.
+void moveBody(llvm::Function &From, llvm::Function &To);
+
+/// Inserts a call of \p Callee before \p Call, or an invoke with the same successors. The caller
+/// erases \p Call.
+llvm::CallBase *callLike(llvm::CallBase &Call, llvm::FunctionCallee Callee,
+                         llvm::ArrayRef<llvm::Value *> Args);
+
+/// Replaces \p Call, which may be an invoke, by \p Result, which is null if the call is void.
+void replaceCall(llvm::CallBase &Call, llvm::Value *Result);
+
+/// Points \p B at the first place where \p V, an argument or an instruction, is available.
+void insertAfter(llvm::IRBuilderBase &B, llvm::Value &V);
+
+llvm::AllocaInst *createEntryAlloca(llvm::Function &F, llvm::Type *Ty,
+                                    const llvm::Twine &Name = "");
+
+/// Void, the one value, or a struct of \p Types; and the matching ways to build and read one.
+llvm::Type *packedType(llvm::LLVMContext &C, llvm::ArrayRef<llvm::Type *> Types);
+llvm::Value *pack(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> Values);
+llvm::Value *unpack(llvm::IRBuilderBase &B, llvm::Value *Packed, unsigned Index, unsigned Count);
+void returnPacked(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> Values);
+
+llvm::SmallVector<llvm::Type *> typesOf(llvm::ArrayRef<llvm::Value *> Values);
+
+bool isZero(const llvm::Value *V);
+
+/// Erases the instructions of \p F that reach no side effect, cycles of phis included.
+/// \p Erasing hears of each one first.
+void eraseDeadCode(llvm::Function &F,
+                   llvm::function_ref<void(llvm::Instruction &)> Erasing = nullptr);
+
+/// The instructions of \p F of one class, so that a loop over them may edit \p F.
+template <class T> llvm::SmallVector<T *> collect(llvm::Function &F) {
+  llvm::SmallVector<T *> Found;
+  for (llvm::BasicBlock &BB : F)
+    for (llvm::Instruction &I : BB)
+      if (auto *Match = llvm::dyn_cast<T>(&I))
+        Found.push_back(Match);
+  return Found;
+}
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,30 @@
+//===- Evolution.h - LLVM's loop analyses of one function, in one object ===//
+#ifndef FLUXION_SUPPORT_EVOLUTION_H
+#define FLUXION_SUPPORT_EVOLUTION_H
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+
+namespace fluxion {
+
+struct Evolution {
+  explicit Evolution(llvm::Function &F)
+      : DT(F), LI(DT), Library(llvm::Triple(F.getParent()->getTargetTriple())), TLI(Library), AC(F),
+        SE(F, TLI, AC, DT, LI) {}
+
+  llvm::DominatorTree DT;
+  llvm::LoopInfo LI;
+  llvm::TargetLibraryInfoImpl Library;
+  llvm::TargetLibraryInfo TLI;
+  llvm::AssumptionCache AC;
+  llvm::ScalarEvolution SE;
+};
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,75 @@
+//===- Operations.h - Fluxion's own instructions ------------------------------------------------===//
+// LLVM cannot gain instructions, so these are calls of declared functions. No LLVM pass sees
+// through them, and they are all lowered before the pass ends.
+//===--------------------------------------------------------------------------------------------===//
+#ifndef FLUXION_SUPPORT_OPERATIONS_H
+#define FLUXION_SUPPORT_OPERATIONS_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace fluxion {
+
+enum class Op : uint8_t {
+  None,
+  /// compare(a, b, predicate): an equality that the optimizer must not learn from.
+  Compare,
+  /// scale(d, p, symmetric): d * p, but zero if d is zero, or with `symmetric` if either is.
+  Scale,
+  /// constant(x): x, with no derivative. A derivative holds plain x, which an outer one can vary.
+  Constant,
+  /// detach(x): x, with no derivative of any order.
+  Detach,
+  /// attach(y, t): y, with the derivative of t.
+  Attach,
+  /// vanish(d, message): zero. It stands where no derivative exists, and stops the program if a
+  /// tangent or a cotangent that is not zero gets there.
+  Vanish,
+  /// linear(forward, transposed, data, p...): a linear map on the shadows of all that the pointers
+  /// reach. The second sweep calls the callback of its direction as `void (data, shadow of p...)`.
+  /// Those shadows are valid objects, or null for constant memory. The primal does nothing.
+  Linear,
+  /// shadow(p): the shadow of p, or null, as constant data. Code may reshape it with the primal.
+  Shadow,
+  /// defer(release, data): calls `void release(data)` when no sweep can run any more.
+  Defer,
+  // The operations on shadow memory begin with the three members of a ShadowAddress.
+  Load,  ///< load(address)
+  Store, ///< store(address, value)
+  Add,   ///< add(address, value): adds to what is there.
+  Clear, ///< clear(address, bytes)
+  /// undo(pointer, old): puts back what a primal store overwrote, if the tape's planner wants that.
+  Undo,
+};
+
+struct ShadowAddress {
+  static constexpr unsigned NumOperands = 3;
+
+  llvm::Value *Pointer;
+  llvm::Value *Present; ///< False where the shadow is null: loads give zero, and writes do nothing.
+  unsigned Class;       ///< Shadows of different classes never overlap.
+
+  static ShadowAddress of(const llvm::Instruction &Access);
+  ShadowAddress offsetBy(llvm::IRBuilderBase &B, uint64_t Bytes) const;
+};
+
+Op operationOf(const llvm::Value *V);
+
+inline bool accessesShadow(Op Kind) { return Kind >= Op::Load && Kind <= Op::Clear; }
+
+llvm::CallInst *emitOperation(llvm::IRBuilderBase &B, Op Kind, llvm::Type *Result,
+                              llvm::ArrayRef<llvm::Value *> Args);
+llvm::Value *emitScale(llvm::IRBuilderBase &B, llvm::Value *Linear, llvm::Value *Factor,
+                       bool Symmetric);
+llvm::CallInst *emitShadowLoad(llvm::IRBuilderBase &B, const ShadowAddress &From, llvm::Type *Ty);
+/// \p Kind is Store, Add or Clear.
+llvm::CallInst *emitShadowWrite(llvm::IRBuilderBase &B, Op Kind, const ShadowAddress &To,
+                                llvm::Value *Operand);
+
+/// The value that a Store or an Add writes, or the size of a Clear.
+inline llvm::Value *writtenOperand(const llvm::Instruction &Write) {
+  return Write.getOperand(ShadowAddress::NumOperands);
+}
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,40 @@
+//===- Options.cpp - The switches of the pass ---------------------------------------------------===//
+#include "Support/Options.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static constexpr std::pair<StringLiteral, bool Options::*> Switches[] = {
+    {"no-optimize", &Options::Optimize},
+    {"no-index", &Options::Index},
+    {"no-recompute", &Options::Recompute},
+    {"no-journal", &Options::Journal},
+    {"no-fuse", &Options::Fuse},
+    {"no-sink", &Options::Sink},
+    {"no-in-place", &Options::InPlace},
+    {"no-skip-zeros", &Options::SkipZeros},
+    {"no-restructure", &Options::Restructure},
+    {"no-alias", &Options::Alias}};
+
+Expected<Options> Options::parse(StringRef Text) {
+  Options Result;
+  SmallVector<StringRef> Words;
+  SplitString(Text, Words, ",; \t\r\n");
+  for (StringRef Word : Words) {
+    bool Known = false;
+    for (auto [Name, Member] : Switches)
+      if (Word.equals_insensitive(Name) || Word.equals_insensitive("tape-all")) {
+        Result.*Member = false;
+        Known = true;
+      }
+    if (!Known)
+      return createStringError("unknown Fluxion option '" + Word + "'; the options are tape-all, " +
+                               join(make_first_range(Switches), ", "));
+  }
+  return Result;
+}
+
+} // namespace fluxion

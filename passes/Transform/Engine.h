@@ -1,0 +1,43 @@
+//===- Engine.h - Build the derivatives of one module ===//
+#ifndef FLUXION_TRANSFORM_ENGINE_H
+#define FLUXION_TRANSFORM_ENGINE_H
+
+#include "Prepare/Clones.h"
+#include "Signature/Job.h"
+
+namespace fluxion {
+
+/// The private functions of a job, with the types that it gives.
+struct Derivative {
+  llvm::Function *First = nullptr;
+  llvm::Function *Second = nullptr;  ///< The linear map of a split form.
+  llvm::Function *Release = nullptr; ///< `void (tape)`, for a split form.
+};
+
+class Engine {
+public:
+  /// \p StandIn gives the body to use in place of a callee's, as for a user's rule, or null.
+  using Substitute = std::function<llvm::Function *(llvm::Function &Callee, bool IsReverse)>;
+
+  Engine(llvm::Module &M, const Options &Opts, Substitute StandIn);
+  ~Engine();
+
+  /// Requests inside what the target reaches must have been replaced by their derivatives. On
+  /// failure, the error is a Refusal.
+  llvm::Expected<Derivative> derive(const Job &Wanted);
+
+  /// Lowers Fluxion's operations in the whole module, erases the private `fluxion.*` functions that
+  /// nothing uses, and verifies the rest. Call it once, last.
+  void finish();
+
+  Runtime &runtime();
+  Optimizer &optimizer();
+
+private:
+  struct State;
+  std::unique_ptr<State> Shared;
+};
+
+} // namespace fluxion
+
+#endif
