@@ -1,6 +1,6 @@
-//===- Compat.h - The differences between LLVM 19 and 22 ----------------------------------------===//
+//===- Compat.h - The differences between LLVM 19 and 22 --------------------------------------===//
 // The only file that tests the LLVM version. Each wrapper has its LLVM 22 name.
-//===--------------------------------------------------------------------------------------------===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_COMPAT_H
 #define FLUXION_COMPAT_H
 

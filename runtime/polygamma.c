@@ -2,9 +2,9 @@
 #include <math.h>
 
 // B_2, B_4, ..., B_20.
-static const long double BERNOULLI[] = {
-    1.0L / 6,       -1.0L / 30, 1.0L / 42,      -1.0L / 30,     5.0L / 66,
-    -691.0L / 2730, 7.0L / 6,   -3617.0L / 510, 43867.0L / 798, -174611.0L / 330};
+static const long double BERNOULLI[] = {1.0L / 6,       -1.0L / 30,      1.0L / 42, -1.0L / 30,
+                                        5.0L / 66,      -691.0L / 2730,  7.0L / 6,  -3617.0L / 510,
+                                        43867.0L / 798, -174611.0L / 330};
 
 // Steps up by psi(x) = psi(x + 1) - 1 / x to where the asymptotic series has converged. Far below
 // zero, the reflection formula first takes the place of most steps.

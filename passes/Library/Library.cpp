@@ -1,4 +1,4 @@
-//===- Library.cpp - What the calls that Fluxion does not look into do ===//
+//===- Library.cpp - What the calls that Fluxion does not look into do ------------------------===//
 #include "Library/Library.h"
 
 #include "Library/Text.h"

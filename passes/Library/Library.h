@@ -1,4 +1,4 @@
-//===- Library.h - What the calls that Fluxion does not look into do ===//
+//===- Library.h - What the calls that Fluxion does not look into do --------------------------===//
 #ifndef FLUXION_LIBRARY_LIBRARY_H
 #define FLUXION_LIBRARY_LIBRARY_H
 

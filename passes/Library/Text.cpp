@@ -1,4 +1,4 @@
-//===- Text.cpp - Recognize strings, streams, locales and standard exceptions ===//
+//===- Text.cpp - Recognize strings, streams, locales and standard exceptions -----------------===//
 #include "Library/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -8,23 +8,85 @@ using namespace llvm;
 namespace fluxion {
 
 /// Classes and namespaces of `std` whose members are all text.
-static constexpr StringLiteral Scopes[] = {
-    "basic_string", "basic_stringbuf", "basic_stringstream", "basic_istringstream",
-    "basic_ostringstream", "basic_istream", "basic_ostream", "basic_iostream", "basic_ios",
-    "basic_streambuf", "basic_filebuf", "basic_fstream", "basic_ifstream", "basic_ofstream",
-    "__basic_file", "ios_base", "locale", "ctype", "numpunct", "num_put", "num_get", "codecvt",
-    "to_string", "to_wstring", "stod", "stof", "stold", "stoi", "stol", "stoll", "stoul", "stoull",
-    "filesystem", "basic_regex", "regex_error", "random_device", "exception", "bad_alloc",
-    "bad_array_new_length", "bad_cast", "bad_typeid", "bad_function_call", "bad_exception",
-    "bad_weak_ptr", "logic_error", "runtime_error", "domain_error", "invalid_argument",
-    "length_error", "out_of_range", "range_error", "overflow_error", "underflow_error",
-    "system_error", "nested_exception", "__exception_ptr", "type_info", "_Sp_make_shared_tag"};
+static constexpr StringLiteral Scopes[] = {"basic_string",
+                                           "basic_stringbuf",
+                                           "basic_stringstream",
+                                           "basic_istringstream",
+                                           "basic_ostringstream",
+                                           "basic_istream",
+                                           "basic_ostream",
+                                           "basic_iostream",
+                                           "basic_ios",
+                                           "basic_streambuf",
+                                           "basic_filebuf",
+                                           "basic_fstream",
+                                           "basic_ifstream",
+                                           "basic_ofstream",
+                                           "__basic_file",
+                                           "ios_base",
+                                           "locale",
+                                           "ctype",
+                                           "numpunct",
+                                           "num_put",
+                                           "num_get",
+                                           "codecvt",
+                                           "to_string",
+                                           "to_wstring",
+                                           "stod",
+                                           "stof",
+                                           "stold",
+                                           "stoi",
+                                           "stol",
+                                           "stoll",
+                                           "stoul",
+                                           "stoull",
+                                           "filesystem",
+                                           "basic_regex",
+                                           "regex_error",
+                                           "random_device",
+                                           "exception",
+                                           "bad_alloc",
+                                           "bad_array_new_length",
+                                           "bad_cast",
+                                           "bad_typeid",
+                                           "bad_function_call",
+                                           "bad_exception",
+                                           "bad_weak_ptr",
+                                           "logic_error",
+                                           "runtime_error",
+                                           "domain_error",
+                                           "invalid_argument",
+                                           "length_error",
+                                           "out_of_range",
+                                           "range_error",
+                                           "overflow_error",
+                                           "underflow_error",
+                                           "system_error",
+                                           "nested_exception",
+                                           "__exception_ptr",
+                                           "type_info",
+                                           "_Sp_make_shared_tag"};
 
 /// Free functions of `std` that are text.
-static constexpr StringLiteral Functions[] = {
-    "__ostream_insert", "__istream_extract", "endl", "ends", "flush", "ws", "getline", "use_facet",
-    "has_facet", "__try_use_facet", "__check_facet", "to_chars", "format", "vformat", "print",
-    "println", "current_exception", "rethrow_exception", "__glibcxx_assert_fail"};
+static constexpr StringLiteral Functions[] = {"__ostream_insert",
+                                              "__istream_extract",
+                                              "endl",
+                                              "ends",
+                                              "flush",
+                                              "ws",
+                                              "getline",
+                                              "use_facet",
+                                              "has_facet",
+                                              "__try_use_facet",
+                                              "__check_facet",
+                                              "to_chars",
+                                              "format",
+                                              "vformat",
+                                              "print",
+                                              "println",
+                                              "current_exception",
+                                              "rethrow_exception",
+                                              "__glibcxx_assert_fail"};
 
 /// Reads the `<length><name>` of the Itanium mangling.
 static StringRef consumeSourceName(StringRef &Mangled) {

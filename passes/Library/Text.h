@@ -1,4 +1,4 @@
-//===- Text.h - Recognize strings, streams, locales and standard exceptions ===//
+//===- Text.h - Recognize strings, streams, locales and standard exceptions -------------------===//
 #ifndef FLUXION_LIBRARY_TEXT_H
 #define FLUXION_LIBRARY_TEXT_H
 

@@ -1,4 +1,4 @@
-//===- Clones.cpp - Simplified private copies of the user's functions ===//
+//===- Clones.cpp - Simplified private copies of the user's functions -------------------------===//
 #include "Prepare/Clones.h"
 
 #include "Library/Library.h"
@@ -67,16 +67,18 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
   if (!Body && hasUsableBody(*Callee) && (IsInactive || describe(*Callee).Kind == Effect::Unknown))
     Body = Callee;
   // A C function declared without a prototype is called as if it were variadic.
-  const bool Fits = Body && (Body->getFunctionType() == Call.getFunctionType() ||
-                             (Body->getReturnType() == Call.getType() &&
-                              equal(Body->getFunctionType()->params(),
-                                    typesOf(SmallVector<Value *>(Call.args())))));
+  const bool Fits =
+      Body &&
+      (Body->getFunctionType() == Call.getFunctionType() ||
+       (Body->getReturnType() == Call.getType() &&
+        equal(Body->getFunctionType()->params(), typesOf(SmallVector<Value *>(Call.args())))));
   if (!Fits)
     return nullptr;
 
   Function &Copy = get(*Body, Frozen || IsInactive);
-  CallBase *New = callLike(
-      Call, &Copy, Body->isVarArg() ? packVariableArguments(Call) : SmallVector<Value *>(Call.args()));
+  CallBase *New =
+      callLike(Call, &Copy,
+               Body->isVarArg() ? packVariableArguments(Call) : SmallVector<Value *>(Call.args()));
   Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
   return New;

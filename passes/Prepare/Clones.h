@@ -1,4 +1,4 @@
-//===- Clones.h - Simplified private copies of the user's functions ===//
+//===- Clones.h - Simplified private copies of the user's functions ---------------------------===//
 #ifndef FLUXION_PREPARE_CLONES_H
 #define FLUXION_PREPARE_CLONES_H
 

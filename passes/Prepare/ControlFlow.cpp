@@ -1,4 +1,4 @@
-//===- ControlFlow.cpp - The canonical form of control flow that a second sweep needs ===//
+//===- ControlFlow.cpp - The canonical form of control flow that a second sweep needs ---------===//
 #include "Prepare/ControlFlow.h"
 
 #include "Prepare/Loops.h"
@@ -49,7 +49,8 @@ static void exposeUnwinding(Function &F, Constant *Personality) {
         F.setPersonalityFn(Personality);
       Pad = BasicBlock::Create(F.getContext(), "unwind", &F);
       IRBuilder<> B(Pad);
-      LandingPadInst *Exception = B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
+      LandingPadInst *Exception =
+          B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
       Exception->setCleanup(true);
       B.CreateResume(Exception);
     }
@@ -84,7 +85,8 @@ static BasicBlock *unifyExits(Function &F, ArrayRef<const BasicBlock *> Exits) {
   BasicBlock *Exit = BasicBlock::Create(C, "exit", &F);
   IRBuilder<> B(Exit);
   B.SetCurrentDebugLocation(Exits.front()->getTerminator()->getDebugLoc());
-  const auto *Thrower = find_if(Exits, [](auto *BB) { return isa<ResumeInst>(BB->getTerminator()); });
+  const auto *Thrower =
+      find_if(Exits, [](auto *BB) { return isa<ResumeInst>(BB->getTerminator()); });
   const bool Unwinds = Thrower != Exits.end();
   PHINode *Result = F.getReturnType()->isVoidTy() ? nullptr : B.CreatePHI(F.getReturnType(), 2);
   PHINode *Thrown =
@@ -104,7 +106,8 @@ static BasicBlock *unifyExits(Function &F, ArrayRef<const BasicBlock *> Exits) {
     ReplaceInstWithInst(End, BranchInst::Create(Exit));
   }
   if (Unwinds) {
-    BasicBlock *Resume = BasicBlock::Create(C, "resume", &F), *Return = BasicBlock::Create(C, "return", &F);
+    BasicBlock *Resume = BasicBlock::Create(C, "resume", &F),
+               *Return = BasicBlock::Create(C, "return", &F);
     B.CreateCondBr(Throws, Resume, Return);
     IRBuilder<>(Resume).CreateResume(Thrown);
     B.SetInsertPoint(Return);

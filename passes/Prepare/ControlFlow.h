@@ -1,4 +1,4 @@
-//===- ControlFlow.h - The canonical form of control flow that a second sweep needs ===//
+//===- ControlFlow.h - The canonical form of control flow that a second sweep needs -----------===//
 #ifndef FLUXION_PREPARE_CONTROLFLOW_H
 #define FLUXION_PREPARE_CONTROLFLOW_H
 
@@ -20,7 +20,7 @@ struct LoopCount {
 ///  - induction variables are expressions of the loop's counter;
 ///  - both successors of a live invoke have no other predecessor; and the function is in LCSSA.
 struct ControlFlow {
-  llvm::BasicBlock *Exit = nullptr; ///< Null if there is no live path.
+  llvm::BasicBlock *Exit = nullptr;                           ///< Null if there is no live path.
   llvm::DenseMap<const llvm::BasicBlock *, LoopCount> Counts; ///< By loop header.
 
   llvm::DenseSet<const llvm::BasicBlock *> liveBlocks() const;

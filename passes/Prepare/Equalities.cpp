@@ -1,4 +1,4 @@
-//===- Equalities.cpp - Keep the optimizer from losing derivatives ===//
+//===- Equalities.cpp - Keep the optimizer from losing derivatives ----------------------------===//
 #include "Prepare/Equalities.h"
 
 #include "Support/Editing.h"
@@ -42,8 +42,8 @@ bool mayEquateFloats(const CmpInst &Compare) {
 }
 
 void revealEquality(CallInst &Hidden) {
-  const auto Predicate = static_cast<CmpInst::Predicate>(
-      cast<ConstantInt>(Hidden.getArgOperand(2))->getZExtValue());
+  const auto Predicate =
+      static_cast<CmpInst::Predicate>(cast<ConstantInt>(Hidden.getArgOperand(2))->getZExtValue());
   IRBuilder<> B(&Hidden);
   replaceCall(Hidden, B.CreateCmp(Predicate, Hidden.getArgOperand(0), Hidden.getArgOperand(1)));
 }
@@ -58,7 +58,8 @@ void hideEqualities(Function &F) {
     if (!Compare || !mayEquateFloats(*Compare))
       continue;
     // With one predicate for `==` and `!=`, LLVM still sees that they are opposites.
-    const bool Negate = is_contained({CmpInst::ICMP_NE, CmpInst::FCMP_UNE}, Compare->getPredicate());
+    const bool Negate =
+        is_contained({CmpInst::ICMP_NE, CmpInst::FCMP_UNE}, Compare->getPredicate());
     IRBuilder<> B(Compare);
     Value *Hidden = emitOperation(
         B, Op::Compare, I.getType(),

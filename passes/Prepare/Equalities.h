@@ -1,7 +1,7 @@
-//===- Equalities.h - Keep the optimizer from losing derivatives ===//
+//===- Equalities.h - Keep the optimizer from losing derivatives ------------------------------===//
 // Under `x == 1`, LLVM puts the constant in place of x. The value is the same and the derivative is
 // gone. Fast-math flags allow other such rewrites. Both are set aside until derivatives are done.
-//===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_PREPARE_EQUALITIES_H
 #define FLUXION_PREPARE_EQUALITIES_H
 

@@ -1,7 +1,7 @@
-//===- Intrinsics.cpp - Restate intrinsics and assembly in operations that have rules ===//
+//===- Intrinsics.cpp - Restate intrinsics and assembly in operations that have rules ---------===//
 //   %m = call double @llvm.vector.reduce.fmax(<2 x double> %v)
 //   =>   attach(%m, maxnum(%v[0], %v[1]))
-//===//
+//===------------------------------------------------------------------------------------------===//
 #include "Prepare/Intrinsics.h"
 
 #include "Rules/MathRules.h"
@@ -116,17 +116,20 @@ static Function *withMathRule(Function &Kernel, StringRef Rule) {
 /// Eigen computes these on the bits of its packets, where the code says nothing of the slope.
 static void replaceEigenKernel(CallBase &Call, Function &Kernel) {
   static constexpr std::pair<StringLiteral, StringLiteral> Rules[] = {
-      {"pexp", "exp"},     {"pexpm1", "expm1"}, {"plog", "log"},        {"plog2", "log2"},
-      {"plog10", "log10"}, {"plog1p", "log1p"}, {"psin", "sin"},        {"pcos", "cos"},
-      {"ptanh", "tanh"},   {"perf", "erf"},     {"psqrt", "sqrt"},      {"print", "floor"},
-      {"pround", "floor"}, {"pfloor", "floor"}, {"pceil", "floor"},     {"ppow", "pow"},
-      {"generic_pow", "pow"},                   {"generic_fast_tanh_float", "tanh"}};
+      {"pexp", "exp"},     {"pexpm1", "expm1"},    {"plog", "log"},
+      {"plog2", "log2"},   {"plog10", "log10"},    {"plog1p", "log1p"},
+      {"psin", "sin"},     {"pcos", "cos"},        {"ptanh", "tanh"},
+      {"perf", "erf"},     {"psqrt", "sqrt"},      {"print", "floor"},
+      {"pround", "floor"}, {"pfloor", "floor"},    {"pceil", "floor"},
+      {"ppow", "pow"},     {"generic_pow", "pow"}, {"generic_fast_tanh_float", "tanh"}};
   const StringRef Name = eigenKernelName(Kernel);
   if (Name.empty())
     return;
   Type *Ty = Call.getType();
   IRBuilder<> B(&Call);
-  auto Operand = [&](unsigned I) { return B.CreateAlignedLoad(Ty, Call.getArgOperand(I), Align(4)); };
+  auto Operand = [&](unsigned I) {
+    return B.CreateAlignedLoad(Ty, Call.getArgOperand(I), Align(4));
+  };
   Type *Exponents = Ty->getWithNewType(B.getInt32Ty());
 
   if (Name == "pldexp") {
@@ -232,7 +235,8 @@ void scalarizeAddresses(Function &F) {
       for (Value *V : GEP->operands())
         Scalars.push_back(V->getType()->isVectorTy() ? B.CreateExtractElement(V, Lane) : V);
       Result = B.CreateInsertElement(
-          Result, B.CreateGEP(GEP->getSourceElementType(), Scalars[0], ArrayRef(Scalars).drop_front()),
+          Result,
+          B.CreateGEP(GEP->getSourceElementType(), Scalars[0], ArrayRef(Scalars).drop_front()),
           Lane);
     }
     GEP->replaceAllUsesWith(Result);

@@ -1,4 +1,4 @@
-//===- Intrinsics.h - Restate intrinsics and assembly in operations that have rules ===//
+//===- Intrinsics.h - Restate intrinsics and assembly in operations that have rules -----------===//
 #ifndef FLUXION_PREPARE_INTRINSICS_H
 #define FLUXION_PREPARE_INTRINSICS_H
 

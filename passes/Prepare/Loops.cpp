@@ -1,10 +1,10 @@
-//===- Loops.cpp - The canonical form of loops ===//
+//===- Loops.cpp - The canonical form of loops ------------------------------------------------===//
 //   for (p = a; p != end; p += 3)        for (k = 0; ; k++) {
 //     if (use(p)) break;          =>       p = a + 3 * k;
 //                                          way = use(p) ? 1 : p + 3 == end ? 2 : 0;
 //                                          if (way) break;  // and then switch (way)
 //                                        }
-//===//
+//===------------------------------------------------------------------------------------------===//
 #include "Prepare/Loops.h"
 
 #include "Compat.h"
@@ -79,7 +79,8 @@ static std::optional<Induction> asInduction(PHINode &Phi, Loop &L, ScalarEvoluti
       if (Product)
         append_range(Rest, drop_begin(Product->operands()));
       Step = SE.getMulExpr(Rest);
-    } else if (const auto *GEP = dyn_cast<GetElementPtrInst>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+    } else if (const auto *GEP =
+                   dyn_cast<GetElementPtrInst>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
                !GEP || !GEP->getSourceElementType()->isIntegerTy(8)) {
       return std::nullopt;
     }
@@ -150,7 +151,8 @@ void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
         expandTrips(Counted, Live, E, Expander);
     }
     for (CountedLoop &Counted : reverse(Loops))
-      for (PHINode *Phi : SmallVector<PHINode *>(make_pointer_range(Counted.L->getHeader()->phis())))
+      for (PHINode *Phi :
+           SmallVector<PHINode *>(make_pointer_range(Counted.L->getHeader()->phis())))
         if (ForSecondSweep || Phi->getType()->isPointerTy())
           if (const auto Variable = asInduction(*Phi, *Counted.L, E.SE, Expander))
             Counted.Inductions.push_back(*Variable);
@@ -169,8 +171,9 @@ void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
       IRBuilder<> B(L.getLoopPreheader()->getTerminator());
       Trips = B.CreateFreeze(Trips, "trips");
       B.SetInsertPoint(Test);
-      Test->setCondition(B.CreateICmp(L.contains(Test->getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ,
-                                      Counter->getIncomingValue(1), Trips));
+      Test->setCondition(
+          B.CreateICmp(L.contains(Test->getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ,
+                       Counter->getIncomingValue(1), Trips));
     }
     Flow.Counts[L.getHeader()] = {Counter, Trips};
   }

@@ -1,4 +1,4 @@
-//===- Loops.h - The canonical form of loops ===//
+//===- Loops.h - The canonical form of loops --------------------------------------------------===//
 #ifndef FLUXION_PREPARE_LOOPS_H
 #define FLUXION_PREPARE_LOOPS_H
 

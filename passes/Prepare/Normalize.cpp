@@ -1,4 +1,4 @@
-//===- Normalize.cpp - Remove from a fresh clone what later stages should not meet ===//
+//===- Normalize.cpp - Remove from a fresh clone what later stages should not meet ------------===//
 #include "Prepare/Normalize.h"
 
 #include "Library/Library.h"
@@ -28,12 +28,14 @@ static void resetAttributes(Function &F) {
         Attribute::OptimizeForSize, Attribute::AllocKind, Attribute::AllocSize})
     F.removeFnAttr(Kind);
   F.setCallingConv(CallingConv::C);
-  AttributeList Attributes = AttributeList::get(F.getContext(), F.getAttributes().getFnAttrs(), {}, {});
+  AttributeList Attributes =
+      AttributeList::get(F.getContext(), F.getAttributes().getFnAttrs(), {}, {});
   for (const Argument &Arg : F.args())
     for (const Attribute::AttrKind Kind :
          {Attribute::NoAlias, Attribute::NonNull, Attribute::Dereferenceable})
       if (Arg.hasAttribute(Kind) && !Arg.hasByValAttr())
-        Attributes = Attributes.addParamAttribute(F.getContext(), Arg.getArgNo(), Arg.getAttribute(Kind));
+        Attributes =
+            Attributes.addParamAttribute(F.getContext(), Arg.getArgNo(), Arg.getAttribute(Kind));
   F.setAttributes(Attributes);
 }
 
@@ -113,8 +115,8 @@ static void detachLoads(Value &Address) {
 static void normalizeIntrinsic(IntrinsicInst &Call) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::ptr_annotation:
-    if (StringRef Text; getConstantStringInfo(Call.getArgOperand(1), Text) &&
-                        Text == "fluxion.no_derivative")
+    if (StringRef Text;
+        getConstantStringInfo(Call.getArgOperand(1), Text) && Text == "fluxion.no_derivative")
       detachLoads(Call);
     [[fallthrough]];
   case Intrinsic::annotation:
@@ -143,7 +145,8 @@ static void normalizeCall(CallBase &Call) {
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
     return normalizeIntrinsic(*Intrinsic);
   // Constructors and destructors are often aliases of each other.
-  if (auto *Alias = dyn_cast<GlobalAlias>(Call.getCalledOperand()); Alias && !Alias->isInterposable())
+  if (auto *Alias = dyn_cast<GlobalAlias>(Call.getCalledOperand());
+      Alias && !Alias->isInterposable())
     if (auto *Aliasee = dyn_cast<Function>(Alias->getAliasee()->stripPointerCastsAndAliases()))
       Call.setCalledOperand(Aliasee);
   const Function *Callee = Call.getCalledFunction();
@@ -184,8 +187,10 @@ void freeze(Function &F) {
       I.setOperand(0, detach(B, I.getOperand(0)));
     auto *Call = dyn_cast<CallBase>(&I);
     const auto *Callee = Call ? dyn_cast<Function>(Call->getCalledOperand()) : nullptr;
-    const bool IsKnown = Callee && (Callee->isIntrinsic() || Callee->getName().starts_with("fluxion."));
-    if (Call && (isa<MemTransferInst>(Call) || (!IsKnown && describe(*Call).Kind == Effect::Unknown)))
+    const bool IsKnown =
+        Callee && (Callee->isIntrinsic() || Callee->getName().starts_with("fluxion."));
+    if (Call &&
+        (isa<MemTransferInst>(Call) || (!IsKnown && describe(*Call).Kind == Effect::Unknown)))
       Call->addFnAttr(Attribute::get(F.getContext(), InactiveAttribute));
   }
 }

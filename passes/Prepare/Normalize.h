@@ -1,4 +1,4 @@
-//===- Normalize.h - Remove from a fresh clone what later stages should not meet ===//
+//===- Normalize.h - Remove from a fresh clone what later stages should not meet --------------===//
 #ifndef FLUXION_PREPARE_NORMALIZE_H
 #define FLUXION_PREPARE_NORMALIZE_H
 

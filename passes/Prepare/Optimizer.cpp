@@ -1,4 +1,4 @@
-//===- Optimizer.cpp - LLVM's passes, run on one private function at a time ===//
+//===- Optimizer.cpp - LLVM's passes, run on one private function at a time -------------------===//
 #include "Prepare/Optimizer.h"
 
 #include "Prepare/Equalities.h"

@@ -1,4 +1,4 @@
-//===- Optimizer.h - LLVM's passes, run on one private function at a time ===//
+//===- Optimizer.h - LLVM's passes, run on one private function at a time ---------------------===//
 #ifndef FLUXION_PREPARE_OPTIMIZER_H
 #define FLUXION_PREPARE_OPTIMIZER_H
 

@@ -1,4 +1,4 @@
-//===- Program.cpp - The functions that one request differentiates ===//
+//===- Program.cpp - The functions that one request differentiates ----------------------------===//
 #include "Prepare/Program.h"
 
 #include "Support/Editing.h"

@@ -1,4 +1,4 @@
-//===- Program.h - The functions that one request differentiates ===//
+//===- Program.h - The functions that one request differentiates ------------------------------===//
 #ifndef FLUXION_PREPARE_PROGRAM_H
 #define FLUXION_PREPARE_PROGRAM_H
 

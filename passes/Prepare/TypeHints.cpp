@@ -1,4 +1,4 @@
-//===- TypeHints.cpp - What the source declared about the bytes that an access touches ===//
+//===- TypeHints.cpp - What the source declared about the bytes that an access touches --------===//
 #include "Prepare/TypeHints.h"
 
 #include "Support/Editing.h"
@@ -58,8 +58,8 @@ void hintCopiedTypes(Function &F) {
       if (!Ty)
         Ty = indexedType(Pointer);
     if (Ty)
-      Copy->setMetadata(HintKind, MDNode::get(F.getContext(),
-                                              ConstantAsMetadata::get(PoisonValue::get(Ty))));
+      Copy->setMetadata(HintKind,
+                        MDNode::get(F.getContext(), ConstantAsMetadata::get(PoisonValue::get(Ty))));
   }
 }
 
@@ -71,7 +71,8 @@ Type *hintedElementType(const Instruction &Copy) {
 
 Type *aliasType(const Instruction &Access) {
   const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  const auto *Scalar = Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Scalar =
+      Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
   const auto *Name = Scalar ? dyn_cast<MDString>(Scalar->getOperand(0)) : nullptr;
   if (!Name)
     return nullptr;

@@ -1,4 +1,4 @@
-//===- TypeHints.h - What the source declared about the bytes that an access touches ===//
+//===- TypeHints.h - What the source declared about the bytes that an access touches ----------===//
 #ifndef FLUXION_PREPARE_TYPEHINTS_H
 #define FLUXION_PREPARE_TYPEHINTS_H
 

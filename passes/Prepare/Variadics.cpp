@@ -1,4 +1,4 @@
-//===- Variadics.cpp - Give variadic functions a fixed signature ===//
+//===- Variadics.cpp - Give variadic functions a fixed signature ------------------------------===//
 #include "Prepare/Variadics.h"
 
 #include "Support/Editing.h"

@@ -1,7 +1,7 @@
-//===- Variadics.h - Give variadic functions a fixed signature ===//
+//===- Variadics.h - Give variadic functions a fixed signature --------------------------------===//
 // The variable arguments go into one buffer, laid out as the ABI lays out those that overflow onto
 // the stack. `va_start` then says that all registers are used up.
-//===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_PREPARE_VARIADICS_H
 #define FLUXION_PREPARE_VARIADICS_H
 

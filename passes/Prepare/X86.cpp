@@ -1,8 +1,8 @@
-//===- X86.cpp - What the SSE and AVX intrinsics compute ===//
+//===- X86.cpp - What the SSE and AVX intrinsics compute --------------------------------------===//
 // Clang turns most of <immintrin.h> into ordinary IR. These are the rest. A name such as
 // `llvm.x86.avx512.mask.max.sd.round` has an operation, may work on the lowest lane alone, and may
 // end its operands with a fallback vector and a mask.
-//===//
+//===------------------------------------------------------------------------------------------===//
 #include "Prepare/Intrinsics.h"
 
 #include "Support/Editing.h"
@@ -78,7 +78,8 @@ Value *X86Call::lanewise(Value *X, Value *Y) {
   };
   if (has("min") || has("max"))
     return B.CreateSelect(has("min") ? B.CreateFCmpOLT(X, Y) : B.CreateFCmpOGT(X, Y), X, Y);
-  for (const auto Opcode : {Instruction::FAdd, Instruction::FSub, Instruction::FMul, Instruction::FDiv})
+  for (const auto Opcode :
+       {Instruction::FAdd, Instruction::FSub, Instruction::FMul, Instruction::FDiv})
     if (has(Instruction::getOpcodeName(Opcode) + 1))
       return B.CreateBinOp(Opcode, X, Y);
   if (has("addsub"))
@@ -88,8 +89,8 @@ Value *X86Call::lanewise(Value *X, Value *Y) {
   if (has("vfmadd"))
     return B.CreateFAdd(B.CreateFMul(X, Y), arg(2));
   if (has("scalef"))
-    return B.CreateFMul(X, B.CreateUnaryIntrinsic(Intrinsic::exp2,
-                                                  B.CreateUnaryIntrinsic(Intrinsic::floor, Y)));
+    return B.CreateFMul(
+        X, B.CreateUnaryIntrinsic(Intrinsic::exp2, B.CreateUnaryIntrinsic(Intrinsic::floor, Y)));
   if (has("sqrt"))
     return B.CreateUnaryIntrinsic(Intrinsic::sqrt, Y);
   if (hasPrefix("rsqrt"))
@@ -170,7 +171,8 @@ Value *X86Call::emitEquivalent() {
     Value *Moved = shuffle(arg(0), arg(1), [&](unsigned Lane) {
       return Lane == (immediate(2) >> 4 & 3) ? 4 + (immediate(2) >> 6 & 3) : Lane;
     });
-    return shuffle(Moved, zero(), [&](unsigned Lane) { return immediate(2) >> Lane & 1 ? 4 : Lane; });
+    return shuffle(Moved, zero(),
+                   [&](unsigned Lane) { return immediate(2) >> Lane & 1 ? 4 : Lane; });
   }
 
   // The mask follows its fallback, the last operand of the result's type.
@@ -207,7 +209,8 @@ bool X86Call::replaceMemoryAccess() {
     // (fallback, base, indices, mask, scale); there may be fewer indices than lanes, or more.
     const unsigned Count = std::min(lanes(), lanes(arg(2)->getType()));
     auto Head = [&](Value *V) { return shuffle(V, V, [](unsigned Lane) { return Lane; }, Count); };
-    Value *Pointers = B.CreateGEP(ArrayType::get(B.getInt8Ty(), immediate(4)), arg(1), Head(arg(2)));
+    Value *Pointers =
+        B.CreateGEP(ArrayType::get(B.getInt8Ty(), immediate(4)), arg(1), Head(arg(2)));
     Value *Fallback = Head(arg(0));
     Value *Loaded = B.CreateMaskedGather(Fallback->getType(), Pointers, Align(1),
                                          maskOf(arg(3), Count), Fallback);

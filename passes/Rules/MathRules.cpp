@@ -1,4 +1,4 @@
-//===- MathRules.cpp - Look up and apply the rows of MathRules.def ===//
+//===- MathRules.cpp - Look up and apply the rows of MathRules.def ----------------------------===//
 #include "Rules/MathRules.h"
 
 #include "Rules/Term.h"
@@ -20,10 +20,10 @@ UNARY(cos) UNARY(cosh) UNARY(exp) UNARY(j0) UNARY(j1) UNARY(log) UNARY(round) UN
 UNARY(sinh) UNARY(sqrt) UNARY(y0) UNARY(y1)
 BINARY(copysign, "ff") BINARY(hypot, "ff") BINARY(jn, "if") BINARY(polygamma, "if")
 BINARY(pow, "ff") BINARY(powi, "fi") BINARY(yn, "if")
-// clang-format on
+    // clang-format on
 
-/// 2^N in the type of \p Like.
-static Term twoTo(Term N, Term Like) {
+    /// 2^N in the type of \p Like.
+    static Term twoTo(Term N, Term Like) {
   return Term::call("ldexp", "fi", {Like.constant(1), N.asInt32()});
 }
 
@@ -70,9 +70,9 @@ static const MathRule *ruleForLibraryName(StringRef Name) {
     Name.consume_front("__");
   // These names belong to LLVM alone, so a function of that name is the user's.
   static constexpr StringLiteral NotInLibm[] = {
-      "fneg",    "fadd",   "fsub",   "fmul",    "fdiv",    "frem",       "fmuladd",    "fpext",
-      "fptrunc", "maxnum", "minnum", "maximum", "minimum", "maximumnum", "minimumnum", "powi",
-      "canonicalize", "polygamma"};
+      "fneg",    "fadd",       "fsub",       "fmul",   "fdiv",         "frem",
+      "fmuladd", "fpext",      "fptrunc",    "maxnum", "minnum",       "maximum",
+      "minimum", "maximumnum", "minimumnum", "powi",   "canonicalize", "polygamma"};
   for (const StringRef Suffix : {"", "f", "l", "f32", "f64", "f32x", "f64x", "f128"})
     if (Name.ends_with(Suffix) && !is_contained(NotInLibm, Name.drop_back(Suffix.size())))
       if (const MathRule *Rule = ruleNamed(Name.drop_back(Suffix.size())))

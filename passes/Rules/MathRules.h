@@ -1,4 +1,4 @@
-//===- MathRules.h - Look up and apply the rows of MathRules.def ===//
+//===- MathRules.h - Look up and apply the rows of MathRules.def ------------------------------===//
 #ifndef FLUXION_RULES_MATHRULES_H
 #define FLUXION_RULES_MATHRULES_H
 

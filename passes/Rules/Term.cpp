@@ -1,4 +1,4 @@
-//===- Term.cpp - Arithmetic that emits IR ===//
+//===- Term.cpp - Arithmetic that emits IR ----------------------------------------------------===//
 #include "Rules/Term.h"
 
 #include "Support/Editing.h"
@@ -121,11 +121,11 @@ static Value *callScalar(Term::Context &In, StringRef Name, Type *Ty, SmallVecto
   const char *Suffix = Wide->isFP128Ty() ? "f128" : "l";
   if (Wide->isFloatTy() || Wide->isDoubleTy())
     Suffix = Wide->isFloatTy() ? "f" : "";
-  CallInst *Call = B.CreateCall(
-      Own ? Own
-          : B.GetInsertBlock()->getModule()->getOrInsertFunction(
-                (Name + Suffix).str(), FunctionType::get(Wide, typesOf(Args), false)),
-      Args);
+  CallInst *Call =
+      B.CreateCall(Own ? Own
+                       : B.GetInsertBlock()->getModule()->getOrInsertFunction(
+                             (Name + Suffix).str(), FunctionType::get(Wide, typesOf(Args), false)),
+                   Args);
   // Nobody looks at the errno of a partial, so the call may move or vanish.
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();

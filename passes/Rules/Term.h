@@ -1,7 +1,7 @@
-//===- Term.h - Arithmetic that emits IR ===//
+//===- Term.h - Arithmetic that emits IR ------------------------------------------------------===//
 // Lets MathRules.def read like a calculus text: `1 / (1 + X * X)` emits three instructions, in
 // whatever float or vector type X has.
-//===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_RULES_TERM_H
 #define FLUXION_RULES_TERM_H
 

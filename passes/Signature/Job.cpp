@@ -1,4 +1,4 @@
-//===- Job.cpp - One derivative to build, and the types of its functions ===//
+//===- Job.cpp - One derivative to build, and the types of its functions ----------------------===//
 #include "Signature/Job.h"
 
 #include "Support/Editing.h"

@@ -1,7 +1,7 @@
-//===- Job.h - One derivative to build, and the types of its functions ===//
+//===- Job.h - One derivative to build, and the types of its functions ------------------------===//
 // Every front end lowers to this. The functions of a job use no ABI attribute: `byval` and `sret`
 // parameters are plain pointers, and several results are packed into a literal struct.
-//===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_SIGNATURE_JOB_H
 #define FLUXION_SIGNATURE_JOB_H
 

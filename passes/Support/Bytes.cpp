@@ -1,4 +1,4 @@
-//===- Bytes.cpp - View a register as bytes -----------------------------------------------------===//
+//===- Bytes.cpp - View a register as bytes ---------------------------------------------------===//
 #include "Support/Bytes.h"
 
 #include "llvm/IR/Module.h"
@@ -124,7 +124,8 @@ Value *insertPiece(IRBuilderBase &B, Value *Whole, Value *Part, uint64_t Offset)
                        Ty);
   Value *Bits = asInteger(B, Whole), *PartBits = asInteger(B, Part);
   const unsigned Width = Bits->getType()->getIntegerBitWidth();
-  const unsigned End = std::min<unsigned>(Width, (Offset * 8) + PartBits->getType()->getIntegerBitWidth());
+  const unsigned End =
+      std::min<unsigned>(Width, (Offset * 8) + PartBits->getType()->getIntegerBitWidth());
   Value *Shifted = B.CreateZExtOrTrunc(PartBits, Bits->getType());
   if (Offset)
     Shifted = B.CreateShl(Shifted, Offset * 8);

@@ -1,7 +1,7 @@
-//===- Bytes.h - View a register as bytes -------------------------------------------------------===//
+//===- Bytes.h - View a register as bytes -----------------------------------------------------===//
 // The optimizer and the ABI carry floats inside integers, pointers, vectors and aggregates. These
 // functions reach them by their offset in the value's (little-endian) memory image.
-//===--------------------------------------------------------------------------------------------===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_SUPPORT_BYTES_H
 #define FLUXION_SUPPORT_BYTES_H
 

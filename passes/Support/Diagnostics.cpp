@@ -1,9 +1,9 @@
-//===- Diagnostics.cpp - Errors, warnings and remarks -------------------------------------------===//
+//===- Diagnostics.cpp - Errors, warnings and remarks -----------------------------------------===//
 //   fit.c:12:9: error: cannot differentiate 'loss': CAUSE; REMEDY
 //     in 'residual' at fit.c:12:9
 //     called from 'loss' at fit.c:20:14
 //     requested in 'main' at fit.c:31:3
-//===--------------------------------------------------------------------------------------------===//
+//===------------------------------------------------------------------------------------------===//
 #include "Support/Diagnostics.h"
 
 #include "llvm/ADT/SmallPtrSet.h"

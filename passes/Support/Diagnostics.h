@@ -1,4 +1,4 @@
-//===- Diagnostics.h - Errors, warnings and remarks ---------------------------------------------===//
+//===- Diagnostics.h - Errors, warnings and remarks -------------------------------------------===//
 #ifndef FLUXION_SUPPORT_DIAGNOSTICS_H
 #define FLUXION_SUPPORT_DIAGNOSTICS_H
 

@@ -1,4 +1,4 @@
-//===- Editing.cpp - Small edits of functions that LLVM has no call for -------------------------===//
+//===- Editing.cpp - Small edits of functions that LLVM has no call for -----------------------===//
 #include "Support/Editing.h"
 
 #include "Support/Origin.h"

@@ -1,4 +1,4 @@
-//===- Editing.h - Small edits of functions that LLVM has no call for ---------------------------===//
+//===- Editing.h - Small edits of functions that LLVM has no call for -------------------------===//
 #ifndef FLUXION_SUPPORT_EDITING_H
 #define FLUXION_SUPPORT_EDITING_H
 

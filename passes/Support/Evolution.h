@@ -1,4 +1,4 @@
-//===- Evolution.h - LLVM's loop analyses of one function, in one object ===//
+//===- Evolution.h - LLVM's loop analyses of one function, in one object ----------------------===//
 #ifndef FLUXION_SUPPORT_EVOLUTION_H
 #define FLUXION_SUPPORT_EVOLUTION_H
 

@@ -1,4 +1,4 @@
-//===- Operations.cpp - Fluxion's own instructions ----------------------------------------------===//
+//===- Operations.cpp - Fluxion's own instructions --------------------------------------------===//
 #include "Support/Operations.h"
 
 #include "llvm/IR/Module.h"
@@ -8,8 +8,9 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr StringLiteral Prefix = "fluxion.op.";
-static constexpr StringLiteral Names[] = {"",     "compare", "scale", "constant", "detach", "attach", "vanish", "linear", "shadow", "defer",
-                                          "load", "store",   "add",   "clear",    "undo"};
+static constexpr StringLiteral Names[] = {"",       "compare", "scale",  "constant", "detach",
+                                          "attach", "vanish",  "linear", "shadow",   "defer",
+                                          "load",   "store",   "add",    "clear",    "undo"};
 
 Op operationOf(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);

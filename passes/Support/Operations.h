@@ -1,7 +1,7 @@
-//===- Operations.h - Fluxion's own instructions ------------------------------------------------===//
+//===- Operations.h - Fluxion's own instructions ----------------------------------------------===//
 // LLVM cannot gain instructions, so these are calls of declared functions. No LLVM pass sees
 // through them, and they are all lowered before the pass ends.
-//===--------------------------------------------------------------------------------------------===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_SUPPORT_OPERATIONS_H
 #define FLUXION_SUPPORT_OPERATIONS_H
 

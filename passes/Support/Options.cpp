@@ -1,4 +1,4 @@
-//===- Options.cpp - The switches of the pass ---------------------------------------------------===//
+//===- Options.cpp - The switches of the pass -------------------------------------------------===//
 #include "Support/Options.h"
 
 #include "llvm/ADT/StringExtras.h"

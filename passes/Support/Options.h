@@ -1,4 +1,4 @@
-//===- Options.h - The switches of the pass -----------------------------------------------------===//
+//===- Options.h - The switches of the pass ---------------------------------------------------===//
 #ifndef FLUXION_SUPPORT_OPTIONS_H
 #define FLUXION_SUPPORT_OPTIONS_H
 
@@ -9,16 +9,16 @@ namespace fluxion {
 
 /// Each switch turns one optimization off and changes no result beyond rounding.
 struct Options {
-  bool Optimize = true;   ///< Inline and optimize before differentiating.
-  bool Index = true;      ///< Reserve a counted loop's tape at once.
-  bool Recompute = true;  ///< Recompute what is cheaper than taping it.
-  bool Journal = true;    ///< Log overwrites and undo them, instead of taping loads.
-  bool Fuse = true;       ///< Run the reverse of a summing loop inside it.
-  bool Sink = true;       ///< Move linear work into the branch that uses it.
-  bool InPlace = true;    ///< Leave the cotangent of `a[i] += x` where it is.
-  bool SkipZeros = true;  ///< Skip a reverse loop whose cotangents are zero.
+  bool Optimize = true;    ///< Inline and optimize before differentiating.
+  bool Index = true;       ///< Reserve a counted loop's tape at once.
+  bool Recompute = true;   ///< Recompute what is cheaper than taping it.
+  bool Journal = true;     ///< Log overwrites and undo them, instead of taping loads.
+  bool Fuse = true;        ///< Run the reverse of a summing loop inside it.
+  bool Sink = true;        ///< Move linear work into the branch that uses it.
+  bool InPlace = true;     ///< Leave the cotangent of `a[i] += x` where it is.
+  bool SkipZeros = true;   ///< Skip a reverse loop whose cotangents are zero.
   bool Restructure = true; ///< Reorder and split reverse loops so that they vectorize.
-  bool Alias = true;      ///< Tell LLVM which accesses cannot overlap.
+  bool Alias = true;       ///< Tell LLVM which accesses cannot overlap.
 
   /// Reads a list such as "no-fuse,no-sink", or "tape-all", which turns everything off.
   static llvm::Expected<Options> parse(llvm::StringRef Text);

@@ -1,4 +1,4 @@
-//===- Origin.cpp - Trace generated instructions back to the user's functions -------------------===//
+//===- Origin.cpp - Trace generated instructions back to the user's functions -----------------===//
 #include "Support/Origin.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -18,9 +18,9 @@ static DISubprogram *createSubprogram(LLVMContext &C, StringRef Name, const DISu
   const unsigned Line = Model ? Model->getLine() : 0;
   DIFile *File = Model ? Model->getFile() : nullptr;
   return DISubprogram::getDistinct(
-      C, File, Name, "", File, Line, DISubroutineType::get(C, DINode::FlagZero, 0, MDTuple::get(C, {})),
-      Line, nullptr, 0, 0, DINode::FlagArtificial,
-      DISubprogram::SPFlagDefinition | DISubprogram::SPFlagLocalToUnit,
+      C, File, Name, "", File, Line,
+      DISubroutineType::get(C, DINode::FlagZero, 0, MDTuple::get(C, {})), Line, nullptr, 0, 0,
+      DINode::FlagArtificial, DISubprogram::SPFlagDefinition | DISubprogram::SPFlagLocalToUnit,
       Model ? Model->getUnit() : nullptr);
 }
 

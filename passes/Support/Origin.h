@@ -1,7 +1,7 @@
-//===- Origin.h - Trace generated instructions back to the user's functions ---------------------===//
+//===- Origin.h - Trace generated instructions back to the user's functions -------------------===//
 // Debug locations survive inlining and optimization, and other metadata does not. So a clone of a
 // function without debug info gets stand-in locations, which name the function and no line.
-//===--------------------------------------------------------------------------------------------===//
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_SUPPORT_ORIGIN_H
 #define FLUXION_SUPPORT_ORIGIN_H
 

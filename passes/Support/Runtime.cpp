@@ -1,4 +1,4 @@
-//===- Runtime.cpp - Copy functions of the embedded runtime into a module -----------------------===//
+//===- Runtime.cpp - Copy functions of the embedded runtime into a module ---------------------===//
 #include "Support/Runtime.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"

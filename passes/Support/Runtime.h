@@ -1,4 +1,4 @@
-//===- Runtime.h - Copy functions of the embedded runtime into a module -------------------------===//
+//===- Runtime.h - Copy functions of the embedded runtime into a module -----------------------===//
 #ifndef FLUXION_SUPPORT_RUNTIME_H
 #define FLUXION_SUPPORT_RUNTIME_H
 

@@ -1,4 +1,4 @@
-//===- Engine.h - Build the derivatives of one module ===//
+//===- Engine.h - Build the derivatives of one module -----------------------------------------===//
 #ifndef FLUXION_TRANSFORM_ENGINE_H
 #define FLUXION_TRANSFORM_ENGINE_H
 
