@@ -135,7 +135,7 @@ static void rewrite(const Induction &Variable, PHINode &Counter, const Loop &L) 
 
 void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
   Evolution E(F);
-  for (Loop *L : SmallVector<Loop *>(E.LI))
+  for (Loop *L : to_vector(E.LI))
     simplifyLoop(L, &E.DT, &E.LI, nullptr, nullptr, nullptr, /*PreserveLCSSA=*/false);
   const BlockSet Live = Flow.liveBlocks();
 
