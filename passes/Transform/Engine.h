@@ -26,6 +26,9 @@ public:
   /// failure, the error is a Refusal.
   llvm::Expected<Derivative> derive(const Job &Wanted);
 
+  /// Prints what \p Analysis, which is "memory" or "activity", finds for \p Wanted.
+  llvm::Error print(const Job &Wanted, llvm::StringRef Analysis, llvm::raw_ostream &OS);
+
   /// Lowers Fluxion's operations in the whole module, erases the private `fluxion.*` functions that
   /// nothing uses, and verifies the rest. Call it once, last.
   void finish();

@@ -1,0 +1,34 @@
+//===- Pass.h - The module pass ---------------------------------------------------------------===//
+#ifndef FLUXION_DRIVER_PASS_H
+#define FLUXION_DRIVER_PASS_H
+
+#include "Support/Options.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace fluxion {
+
+struct PassSettings {
+  Options Opts;
+  std::string Analysis;       ///< The analysis to print for each request, if any.
+  bool IsCompileStep = false; ///< A link step may follow that sees more of the program.
+};
+
+/// Answers all requests in \p M, and reports errors to its context. Returns whether it changed.
+bool differentiate(llvm::Module &M, const PassSettings &Settings);
+
+struct FluxionPass : llvm::PassInfoMixin<FluxionPass> {
+  explicit FluxionPass(PassSettings Settings) : Settings(std::move(Settings)) {}
+
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const {
+    return differentiate(M, Settings) ? llvm::PreservedAnalyses::none()
+                                      : llvm::PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  PassSettings Settings;
+};
+
+} // namespace fluxion
+
+#endif

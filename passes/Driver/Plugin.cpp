@@ -1,0 +1,67 @@
+//===- Plugin.cpp - Put the pass into the pipelines of Clang, Flang, LLD and opt --------------===//
+#include "Compat.h"
+#include "Driver/Pass.h"
+
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using namespace fluxion;
+
+static cl::opt<std::string> OptionText(
+    "fluxion-options",
+    cl::desc("Optimizations for Fluxion to leave out, such as no-fuse,no-sink or tape-all"));
+
+namespace {
+/// Stands where the pass would be, since only a module's context can report an error.
+struct BadOptionsPass : PassInfoMixin<BadOptionsPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    M.getContext().emitError(Message);
+    return PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  std::string Message;
+};
+} // namespace
+
+static void addPass(ModulePassManager &Passes, PassSettings Settings, StringRef MoreOptions = "") {
+  if (Error E = Options::parse((OptionText + "," + MoreOptions).str()).moveInto(Settings.Opts))
+    Passes.addPass(BadOptionsPass{{}, toString(std::move(E))});
+  else
+    Passes.addPass(FluxionPass(std::move(Settings)));
+}
+
+static bool parsePass(StringRef Name, ModulePassManager &Passes,
+                      ArrayRef<PassBuilder::PipelineElement>) {
+  PassSettings Settings;
+  if (Name == "print<fluxion-memory>" || Name == "print<fluxion-activity>") {
+    Settings.Analysis = Name.split('-').second.drop_back();
+    Name = "fluxion";
+  }
+  if (!Name.consume_front("fluxion") ||
+      !(Name.empty() || (Name.consume_front("<") && Name.consume_back(">"))))
+    return false;
+  addPass(Passes, std::move(Settings), Name);
+  return true;
+}
+
+static void registerCallbacks(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(parsePass);
+  Builder.registerPipelineStartEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
+    PassSettings Settings;
+    Settings.IsCompileStep = true;
+    addPass(Passes, std::move(Settings));
+  });
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) { addPass(Passes, {}); });
+}
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  PassPluginLibraryInfo Info{};
+  Info.APIVersion = LLVM_PLUGIN_API_VERSION;
+  Info.PluginName = "Fluxion";
+  Info.PluginVersion = FLUXION_VERSION;
+  Info.RegisterPassBuilderCallbacks = registerCallbacks;
+  return Info;
+}

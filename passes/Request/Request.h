@@ -1,0 +1,73 @@
+//===- Request.h - The derivatives that a module asks for -------------------------------------===//
+// A front end adds a request and at once gets declarations of the job's functions, against which
+// it writes its boundary code. The driver gives them bodies later, in the order that nesting needs.
+//===------------------------------------------------------------------------------------------===//
+#ifndef FLUXION_REQUEST_REQUEST_H
+#define FLUXION_REQUEST_REQUEST_H
+
+#include "Signature/Job.h"
+#include "Support/Diagnostics.h"
+#include "Support/Runtime.h"
+
+#include <deque>
+
+namespace fluxion {
+
+struct Request {
+  Job Wanted;
+  Frame Site;
+  std::string Subject; ///< The function, as messages name it.
+  llvm::Function *First = nullptr;
+  llvm::Function *Second = nullptr, *Release = nullptr; ///< Only for a split form.
+
+  llvm::SmallVector<llvm::Function *, 3> functions() const;
+};
+
+class Requests {
+public:
+  Requests(llvm::Module &M, Runtime &RT) : M(M), RT(RT) {}
+
+  /// Equal jobs share a request. \p Subject defaults to the name of the target.
+  const Request &add(Job Wanted, const Frame &Site, llvm::StringRef Subject = "");
+  std::deque<Request> &all() { return List; }
+
+  llvm::Module &module() const { return M; }
+  Runtime &runtime() const { return RT; }
+
+private:
+  llvm::Module &M;
+  Runtime &RT;
+  std::deque<Request> List;
+};
+
+/// The place of \p Call in the user's own code.
+Frame siteOf(const llvm::Instruction &Call);
+
+/// Whether \p Place is a function of Fluxion's headers.
+bool isInHeader(const Frame &Place);
+
+/// Emits a call of `fx_fail`, or of `fx_require` with \p Holds, that stops with \p Message.
+void emitStop(llvm::IRBuilderBase &B, Runtime &RT, const llvm::Twine &Message,
+              llvm::Value *Holds = nullptr);
+
+/// Calls the C library's function \p Name.
+llvm::CallInst *callLibrary(llvm::IRBuilderBase &B, llvm::StringRef Name, llvm::Type *Result,
+                            llvm::ArrayRef<llvm::Value *> Args);
+
+/// Calls \p Callee as its own attributes and convention demand.
+llvm::CallInst *callWithAbi(llvm::IRBuilderBase &B, llvm::Function &Callee,
+                            llvm::ArrayRef<llvm::Value *> Args);
+
+/// Returns \p Result, which may be null or void.
+void emitReturn(llvm::IRBuilderBase &B, llvm::Value *Result);
+
+llvm::SmallVector<llvm::Value *> argumentsOf(llvm::Function &F);
+
+/// Follows \p V back through casts, constants and the stack slots of unoptimized code.
+llvm::Value *lookThrough(llvm::Value *V);
+/// The function whose address \p V certainly is, or null.
+llvm::Function *knownFunction(llvm::Value *V);
+
+} // namespace fluxion
+
+#endif
