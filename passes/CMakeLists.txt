@@ -12,9 +12,21 @@ target_compile_options(fluxion-passes PUBLIC ${llvm_definitions} -Wall -Wextra -
 target_include_directories(fluxion-passes PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fluxion-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS}
   ${PROJECT_BINARY_DIR}/runtime)
-target_precompile_headers(fluxion-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
-  <llvm/IR/Module.h> <llvm/IR/PatternMatch.h> <llvm/IR/InstIterator.h> <llvm/IR/Dominators.h>
-  <llvm/IR/PassManager.h> <llvm/Analysis/LoopInfo.h>)
+target_precompile_headers(fluxion-passes PRIVATE <llvm/ADT/MapVector.h>
+  <llvm/ADT/PostOrderIterator.h> <llvm/ADT/SCCIterator.h> <llvm/ADT/SetVector.h>
+  <llvm/ADT/SmallBitVector.h> <llvm/ADT/StringExtras.h> <llvm/ADT/StringSet.h>
+  <llvm/ADT/StringSwitch.h> <llvm/Analysis/AliasAnalysis.h> <llvm/Analysis/AssumptionCache.h>
+  <llvm/Analysis/CFG.h> <llvm/Analysis/LoopInfo.h> <llvm/Analysis/OptimizationRemarkEmitter.h>
+  <llvm/Analysis/PostDominators.h> <llvm/Analysis/ScalarEvolutionExpressions.h>
+  <llvm/Analysis/TargetLibraryInfo.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/DebugInfo.h>
+  <llvm/IR/DiagnosticInfo.h> <llvm/IR/Dominators.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h>
+  <llvm/IR/InstVisitor.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>
+  <llvm/IR/PatternMatch.h> <llvm/IR/Verifier.h> <llvm/Support/CommandLine.h>
+  <llvm/Support/FormatVariadic.h> <llvm/Transforms/Utils/BasicBlockUtils.h>
+  <llvm/Transforms/Utils/Cloning.h> <llvm/Transforms/Utils/Local.h>
+  <llvm/Transforms/Utils/LoopUtils.h> <llvm/Transforms/Utils/ModuleUtils.h>
+  <llvm/Transforms/Utils/PromoteMemToReg.h> <llvm/Transforms/Utils/SSAUpdater.h>
+  <llvm/Transforms/Utils/ScalarEvolutionExpander.h>)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   target_compile_options(fluxion-passes PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 endif()

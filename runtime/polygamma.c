@@ -20,8 +20,8 @@ static const long double BERNOULLI[] = {1.0L / 6,       -1.0L / 30,      1.0L / 
     type factorial = 1, sum = 0;                                                                   \
     for (int k = 2; k <= n; k++)                                                                   \
       factorial *= k;                                                                              \
-    for (; x < 12 + n; x += 1)                                                                     \
-      sum += __builtin_powi##suffix(1 / x, n + 1);                                                 \
+    while (x < 12 + n)                                                                             \
+      sum += __builtin_powi##suffix(1 / x++, n + 1);                                               \
     const type power = __builtin_powi##suffix(1 / x, n);                                           \
     sum += (n ? power / n : -log##suffix(x)) + power / (2 * x);                                    \
     type term = power * (n + 1) / (2 * x * x);                                                     \

@@ -23,7 +23,8 @@ struct Elasticity {
   explicit Elasticity(int scale) {
     const int n = 32, nodes = n * n * 64 * scale;
     for (int i = 0; i < nodes; ++i)
-      parameters.insert(parameters.end(), {double(i % n), double(i / n % n), double(i / n / n)});
+      for (const int coordinate : {i % n, i / n % n, i / n / n})
+        parameters.push_back(coordinate);
     for (int i = 0; i + n * n < nodes; ++i)
       if (i % n < n - 1 && i / n % n < n - 1) {
         Element element{{i, i + 1, i + n, i + n * n}, {}};

@@ -63,6 +63,7 @@ Function &Program::add(Function &Source) {
 
 bool Program::addCallees() {
   bool Changed = false;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
   for (size_t Next = 0; Next < Functions.size(); ++Next)
     for (CallBase *Call : collect<CallBase>(*Functions[Next])) {
       if (calleeOf(*Call))

@@ -15,7 +15,7 @@ namespace fluxion {
 static constexpr unsigned ListSize = 24, IntegersEnd = 48, FloatsEnd = 176;
 
 bool canFixVariadics(const Module &M) {
-  const Triple Target(M.getTargetTriple());
+  const auto Target = Triple(M.getTargetTriple());
   return Target.getArch() == Triple::x86_64 && !Target.isOSWindows();
 }
 

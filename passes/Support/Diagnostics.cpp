@@ -7,6 +7,7 @@
 #include "Support/Diagnostics.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;

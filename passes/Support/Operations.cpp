@@ -1,6 +1,7 @@
 //===- Operations.cpp - Fluxion's own instructions --------------------------------------------===//
 #include "Support/Operations.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;

@@ -22,6 +22,6 @@ int main(void) {
   CHECK_CLOSE(draws, 3, 0);
   CHECK_CLOSE(state, 24, 1e-15);
   CHECK_CLOSE(dstate, 96, 1e-15); // the result is 3/32 of the eighth power
-  CHECK_CLOSE(strcmp(log_text, "2;4;24;"), 0, 0);
+  CHECK_CLOSE(strcmp(log_text, "2;4;24;") == 0, 1, 0);
   return CHECK_RESULT();
 }
