@@ -58,6 +58,7 @@ config.substitutions += [
     ("%cc", f"clang {common}"),
     ("%cxx", f"clang++ -std=c++20 {common}"),
     ("%eigen", "-isystem /usr/include/eigen3"),
+    ("%tape_all", f"-fplugin={plugin} -mllvm -fluxion-options=tape-all"),
     ("%plugin", str(plugin)),
     ("%build", str(build)),
     ("%root", str(root)),

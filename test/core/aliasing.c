@@ -1,6 +1,7 @@
 // One buffer passed as both input and output, and copies that overlap.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 __attribute__((noinline)) static void multiply(double *out, const double *a, const double *b,

@@ -1,6 +1,7 @@
 // Switches, early exits, data-dependent and zero trip counts, and a jump into a loop.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double newton_root(const double *x, int n) {

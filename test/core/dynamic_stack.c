@@ -1,6 +1,7 @@
 // A variable-length array whose size changes from one iteration to the next.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double prefixes(const double *x, int n) {

@@ -1,6 +1,7 @@
 // Under `x == 1` the optimizer may put the constant in place of x, and so lose its derivative.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static int ones_seen;

@@ -1,6 +1,7 @@
 // Calls through a table of function pointers, library functions among them, and a callback.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double cube(double t) { return t * t * t; }

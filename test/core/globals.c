@@ -1,6 +1,7 @@
 // Derivatives that pass through global, static and thread-local scratch memory.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 double workspace[4];

@@ -1,6 +1,7 @@
 // Heap memory that is grown, swapped, linked and freed before the function returns.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double swapped_buffers(const double *x, int n) {

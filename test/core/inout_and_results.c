@@ -1,6 +1,7 @@
 // Inout parameters and several active results, with exact values.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 #define OUT_OF_LINE __attribute__((noinline))

@@ -1,6 +1,7 @@
 // The differentiable functions of <math.h>, in all three precisions.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #define _GNU_SOURCE
 #include "check.h"
 

@@ -1,6 +1,7 @@
 // A pointer that refers to constant data on one iteration and to active data on the next.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double boundary[3] = {2, -1, 0.5};

@@ -1,6 +1,7 @@
 // A triangular loop nest that overwrites the buffer it reads.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double smooth(const double *x, int n) {

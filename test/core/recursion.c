@@ -1,6 +1,7 @@
 // Mutual recursion, and recursion that updates its caller's memory.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static double odd(const double *x, int n);

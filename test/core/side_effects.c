@@ -1,6 +1,7 @@
 // A derivative has its function's side effects exactly once, and leaves memory as it does.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 static int draws;

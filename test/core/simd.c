@@ -1,6 +1,7 @@
 // Vector types and shuffles, with the sign-bit masks that SIMD code uses for abs and negation.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 typedef double doubles __attribute__((vector_size(16)));

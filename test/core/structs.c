@@ -1,6 +1,7 @@
 // Structs that mix floats, doubles, integers and pointers, in each way that the ABI passes them.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 #define OUT_OF_LINE __attribute__((noinline))

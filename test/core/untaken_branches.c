@@ -2,6 +2,7 @@
 // optimizer evaluates both sides of the branch.
 // RUN: %fluxion_cc -O0 -fno-math-errno %s -o %t && %t
 // RUN: %fluxion_cc -O2 -fno-math-errno %s -o %t && %t
+// RUN: %fluxion_cc -O1 %tape_all -fno-math-errno %s -o %t && %t
 #include "check.h"
 
 static double guarded_root(const double *x, int n) {
