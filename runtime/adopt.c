@@ -77,3 +77,9 @@ void fx_unmap_shadows(struct fx_tape *tape) {
     if (m->is_window)
       munmap(m->shadow, m->size);
 }
+
+void fx_clear_adopted(const struct fx_tape *tape) {
+  for (const struct fx_mapping *m = tape->mappings; m; m = m->next)
+    if (m->is_window)
+      madvise(m->shadow, m->size, MADV_DONTNEED);
+}

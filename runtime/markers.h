@@ -14,5 +14,12 @@
 FX_DECLARE_MARKERS(float, "c_float")
 FX_DECLARE_MARKERS(double, "c_double")
 FX_DECLARE_MARKERS(long double, "c_long_double")
+FX_DECLARE_MARKERS(__bf16, "c_bfloat")
+#ifdef __x86_64__
+typedef __float128 fx_quad;
+FX_DECLARE_MARKERS(fx_quad, "c_quad")
+#else
+typedef long double fx_quad;
+#endif
 
 #endif

@@ -50,7 +50,9 @@ static FX_INLINE bool starts_inside(const char *inner, const char *outer, size_t
 FX_INLINE void fx_copy_run(char *to, const char *from, size_t size, size_t offset, size_t stride,
                            size_t width) {
   const size_t count = to ? run_length(size, offset, stride, width) : 0;
-  if (!from)
+  if (stride == width && from && count)
+    memmove(to + offset, from + offset, count * width);
+  else if (!from)
     for (size_t i = 0; i < count; i++)
       memset(to + offset + i * stride, 0, width);
   else if (starts_inside(to, from, size))
@@ -88,3 +90,5 @@ DEFINE_MOVE_BACK(half, __fp16)
 DEFINE_MOVE_BACK(float, float)
 DEFINE_MOVE_BACK(double, double)
 DEFINE_MOVE_BACK(long_double, long double)
+DEFINE_MOVE_BACK(bfloat, __bf16)
+DEFINE_MOVE_BACK(quad, fx_quad)

@@ -3,6 +3,7 @@
 
 #include "Support/Editing.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -32,6 +33,34 @@ Type *declaredPointee(const Value *Pointer) {
     return informative(Global->getValueType());
   const auto *Arg = dyn_cast<Argument>(Pointer);
   return Arg ? informative(Arg->getPointeeInMemoryValueType()) : nullptr;
+}
+
+static void addDeclared(const DataLayout &DL, Piece Whole, uint64_t End, Pieces &Scalars) {
+  if (Whole.Offset >= End || (Whole.Ty->isStructTy() && !informative(Whole.Ty)))
+    return;
+  if (auto *Struct = dyn_cast<StructType>(Whole.Ty)) {
+    for (auto [Index, Member] : enumerate(Struct->elements()))
+      addDeclared(DL, {Whole.Offset + memberOffset(DL, Struct, Index), Member}, End, Scalars);
+  } else if (auto *Array = dyn_cast<ArrayType>(Whole.Ty)) {
+    const uint64_t Stride = DL.getTypeAllocSize(Array->getElementType());
+    for (uint64_t I = 0; I < Array->getNumElements() && Whole.Offset + (I * Stride) < End; ++I)
+      addDeclared(DL, {Whole.Offset + (I * Stride), Array->getElementType()}, End, Scalars);
+  } else {
+    for (const Piece Scalar : scalarsOf(DL, Whole.Ty))
+      if (Whole.Offset + Scalar.Offset + byteSize(DL, Scalar.Ty) <= End)
+        Scalars.push_back({Whole.Offset + Scalar.Offset, Scalar.Ty});
+  }
+}
+
+Pieces declaredScalars(const DataLayout &DL, Type *Element, uint64_t Size) {
+  constexpr uint64_t Longest = 1 << 14, LongestUnbounded = 512;
+  Pieces Scalars;
+  const uint64_t Stride = Element ? DL.getTypeAllocSize(Element).getKnownMinValue() : 0;
+  const uint64_t End =
+      Size <= Longest ? Size : std::min(Longest, std::max(Stride, LongestUnbounded));
+  for (uint64_t At = 0; Stride && At < End; At += Stride)
+    addDeclared(DL, {At, Element}, End, Scalars);
+  return Scalars;
 }
 
 /// The type by which \p Pointer is indexed, if it is only one.
@@ -81,6 +110,9 @@ Type *aliasType(const Instruction &Access) {
     return Type::getFloatTy(C);
   if (Name->getString() == "double")
     return Type::getDoubleTy(C);
+  if (const StringRef Text = Name->getString(); // Such as "any pointer" and "p1 double".
+      Text.ends_with(" pointer") || (Text.size() > 2 && Text[0] == 'p' && isDigit(Text[1])))
+    return PointerType::getUnqual(C);
   if (Tag->getOperand(0) == Scalar)
     return nullptr;
   if (Name->getString() == "int")

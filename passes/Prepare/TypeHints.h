@@ -16,7 +16,11 @@ llvm::Type *hintedElementType(const llvm::Instruction &Copy);
 /// The declared type of the object, or of the array's elements, that \p Pointer points to; or null.
 llvm::Type *declaredPointee(const llvm::Value *Pointer);
 
-/// The scalar type under which TBAA files \p Access, or null. Integers and pointers count only as
+/// The scalars in the first \p Size bytes of an array of \p Element, which may be null. Unions are
+/// left out, and a long array is cut short.
+Pieces declaredScalars(const llvm::DataLayout &DL, llvm::Type *Element, uint64_t Size);
+
+/// The scalar type under which TBAA files \p Access, or null. Integers count only as
 /// members of a struct, since programs read floats through casts to them.
 llvm::Type *aliasType(const llvm::Instruction &Access);
 

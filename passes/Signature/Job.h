@@ -14,7 +14,7 @@ namespace fluxion {
 enum class Role : uint8_t {
   Constant,
   Value,  ///< Holds floats itself. Its tangent has the same type.
-  Shadow, ///< A pointer. Its shadow, which may be null, holds the tangents of all that it reaches.
+  Shadow, ///< A pointer. Its shadow, which is not null, holds the tangents of all that it reaches.
 };
 
 /// P: all parameters. S: the shadows of the Shadow ones. V': the tangents of the Value ones.

@@ -139,17 +139,16 @@ void returnPacked(IRBuilderBase &B, ArrayRef<Value *> Values) {
 
 bool isZero(const Value *V) { return isa<Constant>(V) && cast<Constant>(V)->isNullValue(); }
 
-void eraseDeadCode(Function &F, function_ref<void(Instruction &)> Erasing) {
+void eraseDeadCode(Function &F, function_ref<bool(Instruction &)> MayErase) {
   DenseSet<const Instruction *> Live;
   SmallVector<const Instruction *> Worklist;
   auto Keep = [&](const Value *V) {
     if (const auto *I = dyn_cast<Instruction>(V); I && Live.insert(I).second)
       Worklist.push_back(I);
   };
-  // A second sweep in another function keeps the values that it refers to.
-  auto IsElsewhere = [&](const User *U) { return cast<Instruction>(U)->getFunction() != &F; };
+
   for (Instruction &I : instructions(F))
-    if (I.isTerminator() || I.isEHPad() || I.mayHaveSideEffects() || any_of(I.users(), IsElsewhere))
+    if (I.isTerminator() || I.isEHPad() || I.mayHaveSideEffects() || (MayErase && !MayErase(I)))
       Keep(&I);
   while (!Worklist.empty())
     for_each(Worklist.pop_back_val()->operand_values(), Keep);
@@ -158,11 +157,8 @@ void eraseDeadCode(Function &F, function_ref<void(Instruction &)> Erasing) {
   for (Instruction &I : instructions(F))
     if (!Live.contains(&I))
       Dead.push_back(&I);
-  for (Instruction *I : Dead) {
-    if (Erasing)
-      Erasing(*I);
+  for (Instruction *I : Dead)
     I->dropAllReferences();
-  }
   for (Instruction *I : Dead)
     I->eraseFromParent();
 }

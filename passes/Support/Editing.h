@@ -48,9 +48,9 @@ llvm::SmallVector<llvm::Type *> typesOf(llvm::ArrayRef<llvm::Value *> Values);
 bool isZero(const llvm::Value *V);
 
 /// Erases the instructions of \p F that reach no side effect, cycles of phis included.
-/// \p Erasing hears of each one first.
+/// If there is \p MayErase, the instructions that it rejects stay.
 void eraseDeadCode(llvm::Function &F,
-                   llvm::function_ref<void(llvm::Instruction &)> Erasing = nullptr);
+                   llvm::function_ref<bool(llvm::Instruction &)> MayErase = nullptr);
 
 /// The instructions of \p F of one class, so that a loop over them may edit \p F.
 template <class T> llvm::SmallVector<T *> collect(llvm::Function &F) {

@@ -11,7 +11,8 @@ namespace fluxion {
 static constexpr StringLiteral Prefix = "fluxion.op.";
 static constexpr StringLiteral Names[] = {"",       "compare", "scale",  "constant", "detach",
                                           "attach", "vanish",  "linear", "shadow",   "defer",
-                                          "load",   "store",   "add",    "clear",    "undo"};
+                                          "load",   "store",   "add",    "clear",    "move",
+                                          "input",  "output",  "apply",  "undo"};
 
 Op operationOf(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);
@@ -38,6 +39,9 @@ static MemoryEffects effectsOf(Op Kind) {
   case Op::Linear:
   case Op::Shadow:
   case Op::Defer:
+  case Op::Move:
+  case Op::Output:
+  case Op::Apply:
     return MemoryEffects::unknown();
   case Op::Vanish:
     return MemoryEffects::inaccessibleMemOnly();

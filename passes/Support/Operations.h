@@ -37,6 +37,12 @@ enum class Op : uint8_t {
   Store, ///< store(address, value)
   Add,   ///< add(address, value): adds to what is there.
   Clear, ///< clear(address, bytes)
+  /// move(address, from, size, offset, stride, zero, mixed): copies the scalars that have the type
+  /// of `zero` from a shadow, which may be null: the one at `offset`, and one each `stride` bytes.
+  Move,
+  Input,  ///< input(index): a tangent that a linear map takes.
+  Output, ///< output(index, tangent): one that it gives.
+  Apply,  ///< apply(map, tape, record, tangent...): a struct of the outputs of a callee's map.
   /// undo(pointer, old): puts back what a primal store overwrote, if the tape's planner wants that.
   Undo,
 };
@@ -54,7 +60,7 @@ struct ShadowAddress {
 
 Op operationOf(const llvm::Value *V);
 
-inline bool accessesShadow(Op Kind) { return Kind >= Op::Load && Kind <= Op::Clear; }
+inline bool accessesShadow(Op Kind) { return Kind >= Op::Load && Kind <= Op::Move; }
 
 llvm::CallInst *emitOperation(llvm::IRBuilderBase &B, Op Kind, llvm::Type *Result,
                               llvm::ArrayRef<llvm::Value *> Args);

@@ -1,0 +1,297 @@
+//===- Activity.cpp - Which floats carry a derivative -----------------------------------------===//
+#include "Analysis/Activity.h"
+
+#include "Analysis/GraphBuilder.h"
+#include "Analysis/Moves.h"
+#include "Prepare/TypeHints.h"
+#include "Rules/MathRules.h"
+#include "Support/Editing.h"
+#include "Support/Operations.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+/// The operands from which \p I computes a new value whose bits depend on theirs.
+static SmallVector<const Value *, 3> computedFrom(const Instruction &I) {
+  SmallVector<const Value *, 3> Operands;
+  if (const MathRule *Rule = mathRuleFor(I)) {
+    for (const Use &Operand : I.operands())
+      if (Rule->dependsOn(Operand.getOperandNo()))
+        Operands.push_back(Operand);
+  } else if (operationOf(&I) == Op::Scale) {
+    Operands = {I.getOperand(0), I.getOperand(1)};
+  } else if (movesOf(I).Kind == Moves::Scrambled) {
+    copy_if(I.operand_values(), std::back_inserter(Operands), [](const Value *V) {
+      return V->getType()->isIntOrIntVectorTy() && !isa<PtrToIntInst>(V);
+    });
+  }
+  return Operands;
+}
+
+/// Adds facts for all of \p V, which arithmetic makes or uses.
+static void addComputed(Facts &To, const MemoryGraph &G, const DataLayout &DL, const Value *V) {
+  const std::optional<Cell> Register = G.registerOf(V);
+  if (!Register)
+    return;
+  if (V->getType()->isFPOrFPVectorTy())
+    return addFloats(To, *Register, DL, V->getType());
+  for (const int64_t Byte : seq<int64_t>(0, static_cast<int64_t>(byteSize(DL, V->getType()))))
+    To.add(*Register + Byte, FragmentMask);
+}
+
+static void spreadForward(Facts &Along, const MemoryGraph &G, const DataLayout &DL) {
+  Along.spread([&](Value &V) {
+    for (const User *U : V.users())
+      if (const auto *I = dyn_cast<Instruction>(U);
+          I && G.registerOf(I) && !Along.any(I) && is_contained(computedFrom(*I), &V))
+        addComputed(Along, G, DL, I);
+  });
+}
+
+bool isSingular(const Instruction &I) {
+  using namespace PatternMatch;
+  if (const APFloat *Divisor = nullptr; match(&I, m_FDiv(m_Value(), m_APFloat(Divisor))))
+    return !Divisor->isNormal();
+  const MathRule *Rule = mathRuleFor(I);
+  return Rule ? Rule->Range == MathRule::Singular : operationOf(&I) == Op::Scale;
+}
+
+Activity::Activity(const Program &P, const Job &Wanted, const MemoryGraph &G, const Types &Known,
+                   const Origins &Sources)
+    : P(P), G(G), Known(Known), Sources(Sources), DL(P.entry().getParent()->getDataLayout()),
+      Varied(G, {FloatWidths, Facts::Forward, FragmentMask}),
+      Useful(G, {FloatWidths, Facts::Backward, FragmentMask}),
+      Singular(G, {FloatWidths, Facts::Forward, 0, false}) {
+  for (const NodeId Id : seq<NodeId>(0, G.size())) {
+    const auto *Load = dyn_cast_or_null<LoadInst>(G[Id].Register);
+    if (G.isRoot(Id) && !G[Id].Register)
+      Memory.push_back(Id);
+    else if (Type *Declared = Load ? aliasType(*Load) : nullptr;
+             Declared && Declared->isIntOrPtrTy())
+      Varied.seal({Id, 0});
+  }
+  findUseful(Wanted);
+  findVaried(Wanted);
+  findSingular();
+}
+
+void Activity::addAllFloats(Facts &To, NodeId Id) const {
+  for (auto [Offset, Kinds] : Known.Floats.entriesOf(Id))
+    To.add({Id, Offset}, Kinds);
+}
+
+void Activity::addAliases(Facts &To, uint64_t Nameless, bool Named) const {
+  for (const NodeId Id : Memory)
+    if (const Node &N = G[Id]; (N.Regions & Nameless) ||
+                               (Named && N.is(Node::Foreign) && (N.Regions & Node::GlobalRegion)))
+      addAllFloats(To, Id);
+}
+
+void Activity::findUseful(const Job &Wanted) {
+  for (const NodeId Id : Memory)
+    if (isMirrored(G[Id]))
+      addAllFloats(Useful, Id);
+  if (const std::optional<Cell> Result = G.resultOf(P.entry());
+      Result && Wanted.Result == Role::Value)
+    addAllFloats(Useful, Result->Node);
+
+  // The ABI may hand a float to unknown code inside a word.
+  for (Function *F : P.functions())
+    for (const CallBase *Call : collect<CallBase>(*F))
+      for (const Value *Arg : Call->args())
+        if (Arg->getType()->isIntegerTy(64) && !Call->isIndirectCall() && isOpaque(P, *Call))
+          addComputed(Useful, G, DL, Arg);
+
+  std::pair<uint64_t, bool> Read{0, false}, Before;
+  do {
+    Before = Read;
+    Useful.spread([&](Value &V) {
+      if (const auto *I = dyn_cast<Instruction>(&V))
+        for (const Value *Operand : computedFrom(*I))
+          addComputed(Useful, G, DL, Operand);
+    });
+    for (const NodeId Id : Memory)
+      if (Useful.any(Id)) {
+        Read.first |= G[Id].is(Node::Foreign) ? G[Id].Regions : 0;
+        Read.second |= (G[Id].Regions & Node::GlobalRegion) != 0;
+      }
+    addAliases(Useful, Read.first, Read.second);
+  } while (Read != Before);
+}
+
+/// The regions in which \p I stores active data, or a pointer to some, through a foreign pointer.
+uint64_t Activity::regionsWrittenBy(const Instruction &I) const {
+  const auto *Copy = dyn_cast<MemTransferInst>(&I);
+  const bool IsStore = isa<StoreInst>(I);
+  const Value *Pointer = I.getOperand(IsStore);
+  if (!Sources.mayBeForeign(Pointer))
+    return 0;
+  const Cells To = G.cellsOf(Pointer);
+  const Value *Stored = Copy ? nullptr : I.getOperand(!IsStore);
+  const std::optional<Cell> Register = Stored ? G.registerOf(Stored) : std::nullopt;
+  if (To.empty() || (Stored && !Register))
+    return 0;
+  const Cells From = Copy ? G.cellsOf(Copy->getRawSource()) : Cells{*Register};
+  const auto *Length = Copy ? dyn_cast<ConstantInt>(Copy->getLength()) : nullptr;
+  uint64_t Size = Stored ? byteSize(DL, Stored->getType()) : Flow::Unbounded;
+  Size = G.extent({To[0], To[0], Length ? Length->getZExtValue() : Size});
+
+  SetVector<NodeId> Reached;
+  for (const Cell Source : From)
+    G.forEachSlot(Source, Size, [&](uint64_t, Cell Pointee) { Reached.insert(Pointee.Node); });
+  G.addReachable(nullptr, Reached);
+  const bool IsActive = !lanesBetween(From, To, Size).empty() ||
+                        any_of(Reached, [&](NodeId Id) { return isActive(Id); });
+  return IsActive ? G[To[0].Node].Regions : 0;
+}
+
+void Activity::findVaried(const Job &Wanted) {
+  for (const NodeId Id : Memory) {
+    if (!isMirrored(G[Id]))
+      continue;
+    addAllFloats(Varied, Id);
+    // Bytes that only integer arithmetic reads, on their way into a float, may be floats too.
+    for (const int64_t Offset : make_first_range(Useful.entriesOf(Id)))
+      if (!Known.Floats.overlaps({Id, Offset}, 1) && !Known.Integers.overlaps({Id, Offset}, 1))
+        Varied.add({Id, Offset}, FragmentMask);
+  }
+  for (auto [Arg, Given] : zip_equal(P.entry().args(), Wanted.Params))
+    if (const std::optional<Cell> Register = G.registerOf(&Arg); Register && Given == Role::Value)
+      addAllFloats(Varied, Register->Node);
+
+  SmallVector<const Instruction *> Writes;
+  for (const Function *F : P.functions())
+    for (const Instruction &I : instructions(*F))
+      if (isa<StoreInst, MemTransferInst, AtomicRMWInst>(I))
+        Writes.push_back(&I);
+  std::pair<uint64_t, bool> Before;
+  bool InNamed = false;
+  do {
+    Before = {Adopting, InNamed};
+    spreadForward(Varied, G, DL);
+    for (const Instruction *Write : Writes)
+      Adopting |= regionsWrittenBy(*Write);
+    InNamed = any_of(Memory, [&](NodeId Id) {
+      return G[Id].is(Node::Written) && G[Id].is(Node::Exposed) && G[Id].hasMutableGlobal() &&
+             isActive(Id);
+    });
+    addAliases(Varied, Adopting, InNamed);
+  } while (Before != std::pair(Adopting, InNamed));
+}
+
+void Activity::findSingular() {
+  for (const Function *F : P.functions())
+    for (const Instruction &I : instructions(*F))
+      if (isSingular(I))
+        addComputed(Singular, G, DL, &I);
+  spreadForward(Singular, G, DL);
+}
+
+bool Activity::isActive(NodeId Id) const {
+  return Useful.any(Id) && any_of(Varied.entriesOf(Id), [&](const auto &Entry) {
+           return Useful.overlaps({Id, Entry.first}, FloatWidths[Log2_32(Entry.second)]);
+         });
+}
+
+namespace {
+
+/// The facts of one kind in a range.
+struct Coverage {
+  Coverage(const Facts &Of, ArrayRef<Cell> Range, uint64_t Size) {
+    const auto End = static_cast<int64_t>(Size);
+    for (const Cell Start : Range)
+      Of.forEach(Start, Size, [&](int64_t At, unsigned Bit) {
+        const int64_t Last = At + FloatWidths[Bit];
+        if (Bit && At >= 0 && Last <= End)
+          Whole[At] |= 1U << Bit;
+        Bytes.resize(std::max<int64_t>(Bytes.size(), std::min(Last, End)));
+        Bytes.set(std::max<int64_t>(At, 0), std::min(Last, End));
+      });
+  }
+
+  std::map<uint64_t, Facts::Mask> Whole; ///< The floats that lie inside the range.
+  BitVector Bytes;                       ///< It ends with the last byte that is covered.
+};
+
+} // namespace
+
+BitVector Activity::activeBytes(ArrayRef<Cell> Range, uint64_t Size) const {
+  BitVector Bytes = Coverage(Varied, Range, Size).Bytes;
+  Bytes &= Coverage(Useful, Range, Size).Bytes;
+  return Bytes;
+}
+
+Lanes Activity::lanesBetween(ArrayRef<Cell> From, ArrayRef<Cell> To, uint64_t Size) const {
+  Coverage In(Varied, From, Size), Out(Useful, To, Size);
+  Lanes Found;
+  BitVector Open = In.Bytes;
+  Open.resize(std::max(Open.size(), Out.Bytes.size()));
+  Open &= Out.Bytes;
+  if (Open.none())
+    return Found;
+
+  // First come the floats that both sides agree on, and the aligned before the others.
+  LLVMContext &C = P.entry().getContext();
+  std::map<uint64_t, Facts::Mask> Agreed;
+  for (auto [Offset, Kinds] : In.Whole)
+    if (const auto Other = Out.Whole.find(Offset); Other != Out.Whole.end())
+      Agreed[Offset] = Kinds & Other->second;
+  std::vector<uint8_t> Taken(Open.size());
+  const auto Try = [&](uint64_t Offset, unsigned Bit, bool IsAgreed) {
+    const uint64_t End = Offset + FloatWidths[Bit];
+    const auto Bytes = MutableArrayRef(Taken).slice(Offset, End - Offset);
+    Found.HasTwoWidths |= IsAgreed && any_of(Bytes, [&](uint8_t Old) { return Old && Old != Bit; });
+    if (any_of(Bytes, [](uint8_t Old) { return Old; }) || Open.find_first_in(Offset, End) < 0)
+      return;
+    std::fill(Bytes.begin(), Bytes.end(), Bit);
+    Open.reset(Offset, End);
+    Found.push_back({Offset, floatType(C, Bit)});
+  };
+  for (const auto *Candidates : {&Agreed, &Out.Whole, &In.Whole})
+    for (const bool Aligned : {true, false})
+      for (auto [Offset, Kinds] : *Candidates)
+        for (const unsigned Bit : reverse(seq<unsigned>(1, std::size(FloatWidths))))
+          if ((Kinds >> Bit & 1) &&
+              (Offset % std::min<unsigned>(FloatWidths[Bit], 8) == 0) == Aligned)
+            Try(Offset, Bit, Candidates == &Agreed);
+
+  for (int First = Open.find_first(); First >= 0; First = Open.find_first()) {
+    int End = First + 1;
+    while (End < static_cast<int>(Open.size()) && Open[End] && End % 8)
+      ++End;
+    Open.reset(First, End);
+    Found.push_back({static_cast<uint64_t>(First), Type::getIntNTy(C, 8 * (End - First))});
+  }
+  sort(Found, [](Piece X, Piece Y) { return X.Offset < Y.Offset; });
+  return Found;
+}
+
+Lanes Activity::lanesOf(Cell Register, Type *Ty) const {
+  if (!Varied.any(Register.Node) || !Useful.any(Register.Node))
+    return {};
+  Lanes Found = lanesBetween(Register, Register, byteSize(DL, Ty));
+  const auto IsOwn = [&](Piece Lane) {
+    return Lane.Ty == Ty->getScalarType() && Lane.Offset % byteSize(DL, Lane.Ty) == 0;
+  };
+  if (!Found.empty() && Ty->isFPOrFPVectorTy() &&
+      (G[Register.Node].is(Node::Number) || (all_of(Found, IsOwn) && !Found.HasTwoWidths)))
+    return {{{0, Ty}}};
+  return Found;
+}
+
+Lanes Activity::lanesOf(const Value *V) const {
+  const std::optional<Cell> Register = G.registerOf(V);
+  return Register ? lanesOf(*Register, V->getType()) : Lanes();
+}
+
+Lanes Activity::resultLanes(const Function &F) const {
+  const std::optional<Cell> Result = G.resultOf(F);
+  return Result ? lanesOf(*Result, F.getReturnType()) : Lanes();
+}
+
+} // namespace fluxion

@@ -1,0 +1,68 @@
+//===- Activity.h - Which floats carry a derivative -------------------------------------------===//
+// A float is *varied* if it may depend on an active input, and *useful* if an active output may
+// depend on it. It is active if it is both. All three err towards true.
+//===------------------------------------------------------------------------------------------===//
+#ifndef FLUXION_ANALYSIS_ACTIVITY_H
+#define FLUXION_ANALYSIS_ACTIVITY_H
+
+#include "Analysis/Origins.h"
+#include "Analysis/Types.h"
+
+#include "llvm/ADT/BitVector.h"
+
+namespace fluxion {
+
+/// The active parts of a value or of a range of memory, in order. Each is a float or a vector of
+/// floats; or an integer, for bytes that hold only a part of a float and so have no derivative.
+struct Lanes : Pieces {
+  bool HasTwoWidths = false; ///< Floats of different types overlap, and only one is listed.
+};
+
+class Activity {
+public:
+  Activity(const Program &P, const Job &Wanted, const MemoryGraph &G, const Types &Known,
+           const Origins &Sources);
+
+  bool isVaried(const llvm::Value *V) const { return Varied.any(V); }
+  bool isUseful(const llvm::Value *V) const { return Useful.any(V); }
+  bool isVaried(NodeId Id) const { return Varied.any(Id); }
+  bool isVaried(Cell Start, uint64_t Size) const { return Varied.overlaps(Start, Size); }
+  bool isActive(NodeId Id) const;
+  /// Whether \p V may be infinite or NaN although all inputs are finite and nothing overflows.
+  bool mayBeSingular(const llvm::Value *V) const { return Singular.any(V); }
+
+  Lanes lanesOf(const llvm::Value *V) const;
+  Lanes resultLanes(const llvm::Function &F) const;
+  /// The lanes of a copy: what is varied in \p From and useful in \p To.
+  Lanes lanesBetween(llvm::ArrayRef<Cell> From, llvm::ArrayRef<Cell> To, uint64_t Size) const;
+  llvm::BitVector activeBytes(llvm::ArrayRef<Cell> Range, uint64_t Size) const;
+
+  /// Whether active data may be stored in the foreign memory of \p N, which then needs a shadow.
+  bool isAdopted(const Node &N) const { return N.is(Node::Foreign) && (N.Regions & Adopting); }
+
+private:
+  void findUseful(const Job &Wanted);
+  void findVaried(const Job &Wanted);
+  void findSingular();
+  void addAllFloats(Facts &To, NodeId Id) const;
+  /// Gives \p To the floats of each node that may be the same memory as one in these regions.
+  void addAliases(Facts &To, uint64_t Nameless, bool Named) const;
+  uint64_t regionsWrittenBy(const llvm::Instruction &I) const;
+  Lanes lanesOf(Cell Register, llvm::Type *Ty) const;
+
+  const Program &P;
+  const MemoryGraph &G;
+  const Types &Known;
+  const Origins &Sources;
+  const llvm::DataLayout &DL;
+  llvm::SmallVector<NodeId> Memory; ///< The nodes that are not registers.
+  Facts Varied, Useful, Singular;
+  uint64_t Adopting = 0;
+};
+
+/// Whether the result or a partial of \p I may be infinite or NaN at finite operands.
+bool isSingular(const llvm::Instruction &I);
+
+} // namespace fluxion
+
+#endif

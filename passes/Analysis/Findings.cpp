@@ -1,0 +1,109 @@
+//===- Findings.cpp - All analyses of one program, and which memory has a shadow --------------===//
+#include "Analysis/Findings.h"
+
+#include "Analysis/GraphBuilder.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+Findings::Findings(const Program &P, const Job &Wanted)
+    : Code(P), Graph(buildMemoryGraph(P, Wanted)), Known(P, Wanted, Graph),
+      Sources(P, Wanted, Graph), Active(P, Wanted, Graph, Known, Sources), Shadowed(Graph.size()) {
+  findShadows();
+  for (const NodeId Id : Shadowed.set_bits()) {
+    const Node &N = Graph[Id];
+    Adopts |= Active.isAdopted(N);
+    if (Active.isAdopted(N) || any_of(N.Slots, [&](const auto &Slot) {
+          return needsShadow(Slot.second.Node) &&
+                 Active.isVaried({Id, Slot.first}, MemoryGraph::PointerSize);
+        }))
+      Mixed.insert(&N);
+    for (Value *Object : N.Objects)
+      if (N.is(Node::Written) && isShadowableGlobal(Object))
+        Globals.push_back(cast<GlobalVariable>(Object));
+  }
+}
+
+/// A pointer to code or to a table such as a vtable is mirrored like an integer.
+static bool holdsOnlyConstants(const Node &N) {
+  return !N.Objects.empty() && !N.is(Node::Written) && !N.hasMutableGlobal() &&
+         all_of(N.Objects, [](const Value *Object) { return isa<Constant>(Object); });
+}
+
+void Findings::findShadows() {
+  std::vector<SmallVector<NodeId, 1>> Holders(Graph.size());
+  SmallVector<NodeId> Worklist;
+  const auto Mark = [&](NodeId Id) {
+    if (!Shadowed[Id])
+      Worklist.push_back(Id);
+    Shadowed.set(Id);
+  };
+  for (const NodeId Id : seq<NodeId>(0, Graph.size())) {
+    const Node &N = Graph[Id];
+    if (!Graph.isRoot(Id) || N.Register)
+      continue;
+    for (const Cell Pointee : make_second_range(N.Slots))
+      Holders[Graph.resolve(Pointee).Node].push_back(Id);
+    if (Active.isActive(Id) || (isMirrored(N) && !holdsOnlyConstants(N)))
+      Mark(Id);
+  }
+  while (!Worklist.empty())
+    for_each(Holders[Worklist.pop_back_val()], Mark);
+}
+
+const Node *Findings::shadowedNode(const Value *Pointer) const {
+  const std::optional<Cell> Pointee = Graph.pointeeOf(Pointer);
+  return Pointee && needsShadow(Pointee->Node) ? &Graph[Pointee->Node] : nullptr;
+}
+
+SmallVector<uint64_t> Findings::shadowedSlots(ArrayRef<Cell> Range, uint64_t Size) const {
+  SmallVector<uint64_t> Offsets;
+  for (const Cell Start : Range)
+    Graph.forEachSlot(Start, Size, [&](uint64_t At, Cell Pointee) {
+      if (needsShadow(Pointee.Node))
+        Offsets.push_back(At);
+    });
+  sort(Offsets);
+  Offsets.erase(llvm::unique(Offsets), Offsets.end());
+  return Offsets;
+}
+
+bool Findings::holdsShadowedPointer(std::optional<Cell> Register) const {
+  return Register && any_of(Graph[Register->Node].Slots,
+                            [&](const auto &Slot) { return needsShadow(Slot.second.Node); });
+}
+
+bool Findings::isMixed(const Node &N) const { return Mixed.contains(&N); }
+
+void Findings::printMemory(raw_ostream &OS) const {
+  SetVector<NodeId> Used;
+  for (const Function *F : Code.functions())
+    for (const Instruction &I : instructions(*F))
+      if (const Value *Pointer = getLoadStorePointerOperand(&I); Graph.pointeeOf(Pointer)) {
+        Graph.addReachable(Pointer, Used);
+        OS << I << "\n    in node " << Graph.pointeeOf(Pointer)->Node << " at "
+           << Graph.pointeeOf(Pointer)->Offset << "\n";
+      }
+  for (const NodeId Id : Used) {
+    Graph.print(OS, Id);
+    OS << (needsShadow(Id) ? " shadowed" : "") << (isMixed(Graph[Id]) ? " mixed" : "") << "\n";
+  }
+}
+
+void Findings::printActivity(raw_ostream &OS) const {
+  for (const Function *F : Code.functions())
+    for (const Instruction &I : instructions(*F)) {
+      if (I.getType()->isVoidTy())
+        continue;
+      const Lanes Found = Active.lanesOf(&I);
+      OS << I << "\n   " << (Found.empty() ? " constant" : " active");
+      for (const Piece Lane : Found)
+        OS << ' ' << *Lane.Ty << '@' << Lane.Offset;
+      OS << (holdsShadowedPointer(Graph.registerOf(&I)) ? ", shadowed\n" : "\n");
+    }
+}
+
+} // namespace fluxion

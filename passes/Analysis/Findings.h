@@ -1,0 +1,49 @@
+//===- Findings.h - All analyses of one program, and which memory has a shadow ----------------===//
+#ifndef FLUXION_ANALYSIS_FINDINGS_H
+#define FLUXION_ANALYSIS_FINDINGS_H
+
+#include "Analysis/Activity.h"
+
+namespace fluxion {
+
+/// It answers for the values that the program had when it was made, for as long as they live.
+class Findings {
+public:
+  Findings(const Program &P, const Job &Wanted);
+  Findings(const Findings &) = delete;
+  Findings &operator=(const Findings &) = delete;
+
+  /// Whether the node holds active floats, leads to some, or is seen by the caller.
+  bool needsShadow(NodeId Id) const { return Shadowed[Graph.resolve({Id, 0}).Node]; }
+  /// The node that \p Pointer points into, if it needs a shadow.
+  const Node *shadowedNode(const llvm::Value *Pointer) const;
+  /// The offsets in a range of the pointers that have a shadow.
+  llvm::SmallVector<uint64_t> shadowedSlots(llvm::ArrayRef<Cell> Range, uint64_t Size) const;
+  bool holdsShadowedPointer(std::optional<Cell> Register) const;
+  /// Whether the node's shadow may hold a pointer in the first sweep and a float in the second.
+  bool isMixed(const Node &N) const;
+  /// The globals that get a shadow in each invocation.
+  llvm::ArrayRef<llvm::GlobalVariable *> shadowedGlobals() const { return Globals; }
+  bool adoptsMemory() const { return Adopts; }
+
+  void printMemory(llvm::raw_ostream &OS) const;
+  void printActivity(llvm::raw_ostream &OS) const;
+
+  const Program &Code;
+  const MemoryGraph Graph;
+  const Types Known;
+  const Origins Sources;
+  const Activity Active;
+
+private:
+  void findShadows();
+
+  llvm::BitVector Shadowed;
+  llvm::SmallPtrSet<const Node *, 4> Mixed;
+  llvm::SmallVector<llvm::GlobalVariable *> Globals;
+  bool Adopts = false;
+};
+
+} // namespace fluxion
+
+#endif

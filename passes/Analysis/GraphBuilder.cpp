@@ -1,0 +1,467 @@
+//===- GraphBuilder.cpp - Read a program into a memory graph ----------------------------------===//
+#include "Analysis/GraphBuilder.h"
+
+#include "Analysis/Moves.h"
+#include "Library/Library.h"
+#include "Prepare/TypeHints.h"
+#include "Support/Operations.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/GlobalStatus.h"
+
+#include <numeric>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace fluxion {
+
+bool isOpaque(const Program &P, const CallBase &Call) {
+  return !isa<IntrinsicInst>(Call) && !P.calleeOf(Call) && operationOf(&Call) == Op::None &&
+         describe(Call).Kind == Effect::Unknown;
+}
+
+/// A number that divides \p V. Zero divides only zero.
+static uint64_t factorOf(const Value *V, unsigned Depth = 0) {
+  constexpr unsigned DeepestLook = 6, LargestFactor = 1 << 20;
+  const Value *X = nullptr, *Y = nullptr;
+  const APInt *C = nullptr;
+  if (match(V, m_APInt(C)))
+    return C->abs().ult(LargestFactor) ? C->abs().getZExtValue() : 1;
+  if (Depth == DeepestLook || !isa<Instruction>(V))
+    return 1;
+  X = cast<Instruction>(V)->getNumOperands() ? cast<Instruction>(V)->getOperand(0) : nullptr;
+  if (isa<SExtInst, ZExtInst, FreezeInst>(V))
+    return factorOf(X, Depth + 1);
+  if (const auto *Select = dyn_cast<SelectInst>(V))
+    return std::gcd(factorOf(Select->getTrueValue(), Depth + 1),
+                    factorOf(Select->getFalseValue(), Depth + 1));
+  if (!isa<BinaryOperator>(V))
+    return 1;
+  Y = cast<Instruction>(V)->getOperand(1);
+  uint64_t Factor = 1;
+  if (match(V, m_Mul(m_Value(), m_Value())))
+    Factor = factorOf(X, Depth + 1) * factorOf(Y, Depth + 1);
+  else if (match(V, m_Shl(m_Value(), m_APInt(C))) && C->ult(20))
+    Factor = factorOf(X, Depth + 1) << C->getZExtValue();
+  else if (match(V, m_And(m_Value(), m_APInt(C))))
+    Factor = uint64_t(1) << std::min(C->countr_zero(), 12U);
+  else if (match(V, m_CombineOr(m_Add(m_Value(), m_Value()), m_Sub(m_Value(), m_Value()))))
+    Factor = std::gcd(factorOf(X, Depth + 1), factorOf(Y, Depth + 1));
+  return Factor < LargestFactor ? Factor : 1;
+}
+
+/// Whether \p Address is only offset further, and then loaded from or stored to.
+static bool isOnlyAccessed(const Value &Address) {
+  return isa<Instruction>(Address) && all_of(Address.users(), [&](const User *U) {
+           if (const auto *Store = dyn_cast<StoreInst>(U))
+             return Store->getValueOperand() != &Address;
+           return isa<LoadInst, MemIntrinsic>(U) ||
+                  (isa<GetElementPtrInst>(U) && isOnlyAccessed(*U));
+         });
+}
+
+namespace {
+
+class GraphBuilder : public InstVisitor<GraphBuilder> {
+public:
+  GraphBuilder(const Program &P, MemoryGraph &G)
+      : P(P), G(G), DL(P.entry().getParent()->getDataLayout()) {}
+
+  void addBoundary(const Job &Wanted) {
+    for (auto [Arg, Given] : zip_equal(P.entry().args(), Wanted.Params))
+      for (const Piece Scalar : scalarsOf(DL, Arg.getType())) {
+        reg(&Arg);
+        // The ABI and other languages may pass an address as an integer.
+        if (Given == Role::Value || !(Scalar.Ty->isPointerTy() || Scalar.Ty->isIntegerTy(64)))
+          continue;
+        if (Scalar.Ty->isIntegerTy() && Given == Role::Constant)
+          Late.push_back({reg(&Arg) + Scalar.Offset, regionOf(Arg)});
+        else if (Node &N = G.edit(G.addSlot(reg(&Arg) + Scalar.Offset)); Given == Role::Shadow)
+          N.Flags |= Node::Visible;
+        else
+          markForeign(N, regionOf(Arg));
+      }
+    if (P.entry().getReturnType()->isPointerTy())
+      G.edit(G.addSlot(G.addResult(P.entry()))).Flags |=
+          Wanted.Result == Role::Shadow ? Node::Visible : Node::Exposed;
+  }
+
+  void finish() {
+    while (!Unread.empty()) {
+      auto [Place, Initializer] = Unread.pop_back_val();
+      addConstant(Place, Initializer);
+    }
+    G.solve();
+    for (auto [Slot, Region] : Late)
+      if (const std::optional<Cell> Pointee = G.slotAt(Slot))
+        markForeign(G.edit(*Pointee), Region);
+    G.solve();
+  }
+
+  void visitInstruction(Instruction &I) {
+    if (Value *Base = addressOperand(I))
+      return offsetAddress(I, Base);
+    if (forgesAddress(I))
+      return forge(I, I, 0);
+    const Moves Moved = movesOf(I);
+    if (I.getType()->isSized() && (Moved.Kind == Moves::None || Moved.Kind == Moves::Scrambled))
+      G.edit(reg(&I)).Flags |= Node::Number;
+    for (const Move &M : Moved)
+      flow(reg(&I) + M.ToOffset, M.From, M.FromOffset, M.Size);
+  }
+
+  void visitAllocaInst(AllocaInst &Slot) {
+    allocate(Slot, Node::Stack);
+    if (Slot.isArrayAllocation() && !Slot.getAllocatedType()->isIntegerTy(8))
+      G.fold(pointee(&Slot), DL.getTypeAllocSize(Slot.getAllocatedType()));
+  }
+
+  void visitGetElementPtrInst(GetElementPtrInst &GEP) { offset(cast<GEPOperator>(GEP)); }
+
+  void visitLoadInst(LoadInst &Load) {
+    if (Type *Declared = aliasType(Load);
+        Declared == Load.getType() && Declared->isFloatingPointTy())
+      G.edit(reg(&Load)).Flags |= Node::Number;
+    for (const Cell From : cells(Load.getPointerOperand()))
+      G.addFlow({reg(&Load), From, byteSize(DL, Load.getType()), true, isCopiedByte(&Load)});
+  }
+
+  void visitStoreInst(StoreInst &Store) {
+    store(Store.getPointerOperand(), Store.getValueOperand());
+  }
+
+  void visitAtomicRMWInst(AtomicRMWInst &Update) {
+    exchange(Update, Update.getPointerOperand(), Update.getValOperand());
+  }
+
+  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Swap) {
+    exchange(Swap, Swap.getPointerOperand(), Swap.getNewValOperand());
+  }
+
+  void visitReturnInst(ReturnInst &Return) {
+    if (Value *V = Return.getReturnValue())
+      flow(G.addResult(*Return.getFunction()), V, 0, byteSize(DL, V->getType()));
+  }
+
+  void visitLandingPadInst(LandingPadInst &Pad) { G.edit(reg(&Pad)).Flags |= Node::Number; }
+
+  void visitMemSetInst(MemSetInst &Fill) {
+    // A copy onto itself does no more than give the node a period.
+    if (const Cell To = write(Fill.getRawDest())[0]; !isa<ConstantInt>(Fill.getLength()))
+      G.addFlow({To, To, Flow::Unbounded}, factorOf(Fill.getLength()));
+  }
+
+  void visitMemTransferInst(MemTransferInst &Copy) {
+    const auto *Size = dyn_cast<ConstantInt>(Copy.getLength());
+    // The parts of a long move within one block must all repeat with one stride.
+    if (Size && isa<MemMoveInst>(Copy) && Size->getZExtValue() > MemoryGraph::LongestPlainFlow)
+      Size = nullptr;
+    Type *Hint = hintedElementType(Copy);
+    const uint64_t Stride = Hint ? DL.getTypeAllocSize(Hint) : factorOf(Copy.getLength());
+    for (const Cell To : write(Copy.getRawDest())) {
+      for (const Cell From : cells(Copy.getRawSource()))
+        G.addFlow({To, From, Size ? Size->getZExtValue() : Flow::Unbounded,
+                   describe(Copy).Kind != Effect::Inactive},
+                  Stride);
+      for (const Piece Scalar : declaredScalars(DL, Hint, Size ? Size->getZExtValue() : Stride))
+        if (Scalar.Ty->isPointerTy() && Hint->isStructTy())
+          G.addSlot(To + Scalar.Offset);
+    }
+  }
+
+  void visitIntrinsicInst(IntrinsicInst &Call) {
+    if (Call.getIntrinsicID() == Intrinsic::threadlocal_address)
+      return G.point(reg(&Call), pointee(Call.getArgOperand(0)));
+    if (Call.getType()->isPointerTy() || Call.isAssumeLikeIntrinsic() || Call.doesNotAccessMemory())
+      return visitInstruction(Call);
+    addUnknown(Call);
+  }
+
+  void visitCallBase(CallBase &Call) {
+    if (Function *Callee = P.calleeOf(Call)) {
+      for (auto [Param, Arg] : zip(Callee->args(), Call.args()))
+        flow(reg(&Param), Arg, 0, byteSize(DL, Param.getType()));
+      if (!Call.getType()->isVoidTy())
+        G.addFlow({reg(&Call), G.addResult(*Callee), byteSize(DL, Call.getType())});
+      return;
+    }
+    if (const Op Kind = operationOf(&Call); Kind != Op::None)
+      return addOperation(Call, Kind);
+    if (Call.isIndirectCall())
+      pointee(Call.getCalledOperand());
+    addLibraryCall(Call, describe(Call));
+  }
+
+private:
+  struct LateRegion {
+    Cell Slot;
+    uint64_t Region;
+  };
+
+  static uint64_t regionOf(const Argument &Arg) { return uint64_t(1) << (Arg.getArgNo() % 62); }
+
+  static void markForeign(Node &N, uint64_t Region, unsigned Flags = 0) {
+    N.Flags |= Node::Foreign | Flags;
+    N.Regions |= Region;
+  }
+
+  static bool isCopiedByte(const Value *V) {
+    return isa<LoadInst>(V) && V->getType()->isIntegerTy(8) &&
+           all_of(V->users(), [](const User *U) { return isa<StoreInst>(U); });
+  }
+
+  Cell reg(Value *V) {
+    auto [Register, IsNew] = G.addRegister(V);
+    if (auto *C = dyn_cast<Constant>(V); C && IsNew)
+      defineConstant(Register, C);
+    return Register;
+  }
+
+  Cell pointee(Value *Pointer) {
+    return isa<ConstantData>(Pointer) ? G.addNode() : G.addSlot(reg(Pointer));
+  }
+
+  Cells cells(Value *Pointer) {
+    const Cell First = pointee(Pointer);
+    const Cells All = G.cellsOf(Pointer);
+    return All.empty() ? Cells{First} : All;
+  }
+
+  Cells write(Value *Pointer) {
+    G.edit(pointee(Pointer)).Flags |= Node::Written;
+    return cells(Pointer);
+  }
+
+  void flow(Cell To, Value *From, uint64_t Offset, uint64_t Size, bool CarriesDerivatives = true) {
+    if (!isa<ConstantData>(From) && Size)
+      G.addFlow({To, reg(From) + Offset, Size, CarriesDerivatives, isCopiedByte(From)});
+  }
+
+  void store(Value *Pointer, Value *V) {
+    if (V->getType()->isPointerTy())
+      for (const Cell To : cells(Pointer))
+        G.addSlot(To);
+    for (const Cell To : write(Pointer))
+      flow(To, V, 0, byteSize(DL, V->getType()));
+  }
+
+  void exchange(Instruction &I, Value *Pointer, Value *New) {
+    store(Pointer, New);
+    for (const Cell From : cells(Pointer))
+      G.addFlow({reg(&I), From, byteSize(DL, New->getType())});
+  }
+
+  void allocate(Value &Object, unsigned Flags) {
+    Node &N = G.edit(G.addSlot(reg(&Object)));
+    N.Flags |= Flags;
+    N.Objects.push_back(&Object);
+  }
+
+  void defineGlobal(GlobalValue &Global) {
+    allocate(Global, 0);
+    auto *Variable = dyn_cast<GlobalVariable>(&Global);
+    if (!Variable)
+      return;
+    if (GlobalStatus Status;
+        !Variable->isConstant() &&
+        (!Variable->hasLocalLinkage() || GlobalStatus::analyzeGlobal(Variable, Status))) {
+      G.edit(pointee(Variable)).Flags |= Node::Exposed;
+      G.edit(pointee(Variable)).Regions |= Node::GlobalRegion;
+    }
+    if (Variable->hasInitializer())
+      Unread.emplace_back(pointee(Variable), Variable->getInitializer());
+  }
+
+  void defineConstant(Cell Register, Constant *C) {
+    if (auto *Alias = dyn_cast<GlobalAlias>(C))
+      G.point(Register, pointee(Alias->getAliasee()));
+    else if (auto *Global = dyn_cast<GlobalValue>(C))
+      defineGlobal(*Global);
+    else if (auto *GEP = dyn_cast<GEPOperator>(C))
+      offset(*GEP);
+    else if (auto *Cast = dyn_cast<ConstantExpr>(C); Cast && Cast->isCast())
+      addConstant(Register, Cast->getOperand(0));
+    else if (isa<ConstantAggregate>(C))
+      addConstant(Register, C);
+  }
+
+  void addConstant(Cell Place, Constant *C) {
+    if (isa<ConstantData>(C))
+      return;
+    if (!isa<ConstantAggregate>(C)) {
+      if (const std::optional<Cell> Pointee = G.slotAt(reg(C)))
+        G.point(Place, *Pointee);
+      return;
+    }
+    for (auto [Index, Member] : enumerate(C->operands()))
+      addConstant(Place + (isa<ConstantVector>(C) ? Index * byteSize(DL, Member->getType())
+                                                  : memberOffset(DL, C->getType(), Index)),
+                  cast<Constant>(Member));
+  }
+
+  /// A variable index into a short array has each of its values tried. Any other folds the node.
+  void offset(GEPOperator &GEP) {
+    constexpr uint64_t MostCells = 64;
+    const Cell Base = pointee(GEP.getPointerOperand());
+    SmallVector<int64_t> Spread{0};
+    if (const auto Inherited = Spreads.find(GEP.getPointerOperand()); Inherited != Spreads.end())
+      Spread = Inherited->second;
+    int64_t Fixed = 0;
+    Type *Outer = nullptr;
+    for (auto Step = gep_type_begin(GEP); Step != gep_type_end(GEP);
+         Outer = Step.getIndexedType(), ++Step) {
+      const auto *Known = dyn_cast<ConstantInt>(Step.getOperand());
+      if (StructType *Struct = Step.getStructTypeOrNull()) {
+        Fixed += static_cast<int64_t>(memberOffset(DL, Struct, Known->getZExtValue()));
+        continue;
+      }
+      const auto Stride =
+          static_cast<int64_t>(Step.getSequentialElementStride(DL).getKnownMinValue());
+      const uint64_t Bound = Outer && Outer->isArrayTy() ? Outer->getArrayNumElements() : 0;
+      if (Known) {
+        Fixed += Known->getSExtValue() * Stride;
+      } else if (Bound > 1 && Bound * Spread.size() <= MostCells && isOnlyAccessed(GEP)) {
+        for (const int64_t First : std::exchange(Spread, {}))
+          for (const int64_t Index : seq<int64_t>(0, static_cast<int64_t>(Bound)))
+            Spread.push_back(First + (Index * Stride));
+      } else {
+        G.fold(Base, Stride * (Stride == 1 ? factorOf(Step.getOperand()) : 1));
+      }
+    }
+    G.point(reg(&GEP), Base + Fixed);
+    if (Spread.size() > 1) {
+      G.setSpread(&GEP, Spread);
+      Spreads[&GEP] = Spread;
+    }
+  }
+
+  void offsetAddress(Instruction &I, Value *Base) {
+    Value *Other = I.getOperand(I.getOperand(0) == Base);
+    const auto *Known = dyn_cast<ConstantInt>(Other);
+    if (Known && !I.isBitwiseLogicOp()) {
+      const int64_t Bytes = Known->getSExtValue();
+      return G.point(reg(&I), pointee(Base) + (I.getOpcode() == Instruction::Add ? Bytes : -Bytes));
+    }
+    G.fold(pointee(Base), I.isBitwiseLogicOp() ? 1 : factorOf(Other));
+    G.point(reg(&I), pointee(Base));
+  }
+
+  /// \p Forged may point into any block whose address went into \p Part.
+  void forge(Instruction &Forged, Value &Part, unsigned Depth) {
+    constexpr unsigned DeepestLook = 6;
+    if (&Part != &Forged && !isa<BinaryOperator>(Part)) {
+      if (Part.getType()->isIntegerTy(64) && !isa<ConstantData>(Part))
+        G.point(reg(&Forged), pointee(&Part));
+    } else if (Depth < DeepestLook) {
+      for (Value *Operand : cast<User>(Part).operands())
+        forge(Forged, *Operand, Depth + 1);
+    }
+    G.fold(pointee(&Forged), 1);
+  }
+
+  void addOperation(CallBase &Call, Op Kind) {
+    if (Kind == Op::Constant || Kind == Op::Detach || Kind == Op::Attach)
+      flow(reg(&Call), Call.getArgOperand(0), 0, byteSize(DL, Call.getType()), false);
+    if (Kind == Op::Attach)
+      flow(reg(&Call), Call.getArgOperand(1), 0, byteSize(DL, Call.getType()));
+    if (Kind == Op::Scale)
+      visitInstruction(Call);
+    if (Kind == Op::Shadow)
+      returnForeign(Call);
+    if (Kind == Op::Linear || Kind == Op::Shadow)
+      for (Value *Pointer : drop_begin(Call.args(), Kind == Op::Linear ? 3 : 0))
+        G.edit(pointee(Pointer)).Flags |= Node::Callback;
+  }
+
+  void returnForeign(CallBase &Call) {
+    for (const Piece Scalar : scalarsOf(DL, Call.getType()))
+      if (Scalar.Ty->isPointerTy())
+        markForeign(G.edit(G.addSlot(reg(&Call) + Scalar.Offset)),
+                    operationOf(&Call) == Op::Shadow ? 0 : Node::LibraryRegion, Node::Volatile);
+  }
+
+  /// Gives each pointer argument a node, so that later questions about it have an answer.
+  void touchArguments(CallBase &Call, function_ref<bool(unsigned)> IsWritten) {
+    for (auto [Index, Arg] : enumerate(Call.args()))
+      if (Arg->getType()->isPointerTy())
+        G.edit(pointee(Arg)).Flags |= IsWritten(Index) ? Node::Written : 0;
+  }
+
+  void addUnknown(CallBase &Call) {
+    returnForeign(Call);
+    touchArguments(Call, [&](unsigned Index) {
+      return !Call.onlyReadsMemory() && !Call.onlyReadsMemory(Index);
+    });
+    // An indirect call stands beside direct calls of all its targets that matter.
+    if (Call.isIndirectCall() || Call.onlyReadsMemory() || isa<IntrinsicInst>(Call))
+      return;
+    for (Value *Arg : Call.args())
+      if (Arg->getType()->isPointerTy())
+        G.edit(pointee(Arg)).Flags |= Node::Volatile | Node::Exposed;
+  }
+
+  void addLibraryCall(CallBase &Call, const LibraryCall &Row) {
+    switch (Row.Kind) {
+    case Effect::Unknown:
+    case Effect::Jumps:
+    case Effect::Inactive:
+      return addUnknown(Call);
+    case Effect::Math:
+      return visitInstruction(Call);
+    case Effect::Allocates:
+      return allocate(Call, Node::Heap);
+    case Effect::AllocatesOnTape:
+      return allocate(Call, Node::Heap | Node::Volatile);
+    case Effect::Measures:
+      G.edit(pointee(Call.getArgOperand(0))).Flags |= Node::Measured;
+      return visitInstruction(Call);
+    case Effect::Exception:
+      if (!Exceptions)
+        Exceptions = G.addNode(Node::Thrown | Node::Volatile);
+      return G.point(reg(&Call), *Exceptions);
+    case Effect::Adopts:
+      flow(reg(&Call), Call.getArgOperand(2), 0, MemoryGraph::PointerSize);
+      return markForeign(G.edit(pointee(&Call)), Node::GlobalRegion, Node::Volatile);
+    case Effect::Casts:
+      G.fold(pointee(Call.getArgOperand(0)), MemoryGraph::PointerSize);
+      return G.point(reg(&Call), pointee(Call.getArgOperand(0)));
+    case Effect::Frees:
+    case Effect::Inert:
+    case Effect::Text:
+      touchArguments(Call,
+                     [&](unsigned Index) { return Row.Kind == Effect::Text || Row.writes(Index); });
+      if (const std::optional<unsigned> Inside = Row.find("RW")) {
+        G.fold(pointee(Call.getArgOperand(*Inside)), 1);
+        return G.point(reg(&Call), pointee(Call.getArgOperand(*Inside)));
+      }
+      return returnForeign(Call);
+    }
+  }
+
+  const Program &P;
+  MemoryGraph &G;
+  const DataLayout &DL;
+  std::optional<Cell> Exceptions;
+  DenseMap<const Value *, SmallVector<int64_t>> Spreads;
+  SmallVector<std::pair<Cell, Constant *>> Unread; ///< Initializers of globals.
+  SmallVector<LateRegion> Late; ///< Integers that are foreign if they are addresses.
+};
+
+} // namespace
+
+MemoryGraph buildMemoryGraph(const Program &P, const Job &Wanted) {
+  MemoryGraph G;
+  GraphBuilder Builder(P, G);
+  Builder.addBoundary(Wanted);
+  for (Function *F : P.functions())
+    for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(F))
+      Builder.visit(*BB);
+  Builder.finish();
+  return G;
+}
+
+} // namespace fluxion

@@ -1,0 +1,19 @@
+//===- GraphBuilder.h - Read a program into a memory graph ------------------------------------===//
+#ifndef FLUXION_ANALYSIS_GRAPHBUILDER_H
+#define FLUXION_ANALYSIS_GRAPHBUILDER_H
+
+#include "Analysis/MemoryGraph.h"
+#include "Prepare/Program.h"
+#include "Signature/Job.h"
+
+namespace fluxion {
+
+/// Any edit to \p P invalidates the graph for the values that it touches.
+MemoryGraph buildMemoryGraph(const Program &P, const Job &Wanted);
+
+/// Whether \p Call enters code that nothing is known about, apart from its attributes.
+bool isOpaque(const Program &P, const llvm::CallBase &Call);
+
+} // namespace fluxion
+
+#endif

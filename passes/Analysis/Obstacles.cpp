@@ -1,0 +1,96 @@
+//===- Obstacles.cpp - Find the calls that no derivative can get past -------------------------===//
+#include "Analysis/Obstacles.h"
+
+#include "Analysis/GraphBuilder.h"
+#include "Analysis/Moves.h"
+#include "Library/Library.h"
+#include "Support/Diagnostics.h"
+#include "Support/Editing.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+bool touchesActiveData(const Findings &Found, const CallBase &Call) {
+  const Activity &Active = Found.Active;
+  const bool HasResult = Active.isUseful(&Call) || Call.getType()->isPointerTy();
+  if (Call.doesNotReturn() || (Call.onlyReadsMemory() && !HasResult))
+    return false;
+  SetVector<NodeId> Reached;
+  for (const Value *Arg : Call.args()) {
+    if (Active.isVaried(Arg))
+      return true;
+    if (!Call.doesNotAccessMemory())
+      Found.Graph.addReachable(Arg, Reached);
+  }
+  if (!Call.isInlineAsm() && !isa<IntrinsicInst>(Call) && !Call.isIndirectCall() &&
+      !Call.onlyAccessesInaccessibleMemOrArgMem())
+    for (const GlobalVariable *Global : Found.shadowedGlobals())
+      if (!Global->hasLocalLinkage())
+        Found.Graph.addReachable(Global, Reached);
+  return any_of(Reached, [&](NodeId Id) {
+    return Active.isVaried(Id) || (isMirrored(Found.Graph[Id]) && Found.needsShadow(Id));
+  });
+}
+
+/// Whether the linearizer knows \p Call, or it cannot pass on a derivative.
+static bool isUnderstood(const IntrinsicInst &Call) {
+  if (Call.doesNotAccessMemory() &&
+      none_of(scalarsOf(Call.getModule()->getDataLayout(), Call.getType()),
+              [](Piece Scalar) { return Scalar.Ty->isFloatingPointTy(); }))
+    return true;
+  return isa<MemIntrinsic>(Call) || Call.isAssumeLikeIntrinsic() ||
+         describe(Call).Kind == Effect::Math ||
+         is_contained({Intrinsic::prefetch, Intrinsic::stacksave, Intrinsic::stackrestore,
+                       Intrinsic::experimental_constrained_fcmp,
+                       Intrinsic::experimental_constrained_fcmps,
+                       Intrinsic::experimental_constrained_fptosi,
+                       Intrinsic::experimental_constrained_fptoui},
+                      Call.getIntrinsicID());
+}
+
+static Error checkCall(const Findings &Found, const CallBase &Call) {
+  const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+  const std::string Name = Callee ? "'" + sourceName(*Callee) + "'" : "";
+  const Effect Kind = describe(Call).Kind;
+  if (Kind == Effect::Jumps)
+    return refuse(Call, Name + " leaves the order of calls and returns",
+                  "return an error code or throw an exception instead");
+  if (const auto Thrown = Found.Graph.pointeeOf(&Call); Kind == Effect::Exception) {
+    SetVector<NodeId> Reached;
+    Found.Graph.addReachable(&Call, Reached);
+    if (Thrown && any_of(Reached, [&](NodeId Id) { return Found.Active.isActive(Id); }))
+      return refuse(Call, "an exception carries active data to its handler",
+                    "pass that data through a variable, or make it a constant first");
+  }
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return !isUnderstood(*Intrinsic) && touchesActiveData(Found, Call)
+               ? refuse(Call, "the intrinsic " + Name + " has no derivative rule",
+                        "write it as ordinary arithmetic, or give the function around it a rule")
+               : Error::success();
+  if (!isOpaque(Found.Code, Call) || Call.isIndirectCall() || !touchesActiveData(Found, Call))
+    return Error::success();
+  if (Call.isInlineAsm())
+    return refuse(Call, "inline assembly works on active data",
+                  "write it in the source language, or give the function around it a rule");
+  if (Callee && !Callee->isDeclaration())
+    return refuse(Call,
+                  Name + " touches active data, and its body may be replaced at link time or does "
+                         "not fit the call",
+                  "make it an ordinary function with a prototype, or give it a rule");
+  return lackingBody(refuse(Call, Name + " can reach active data, and has no body and no rule",
+                            "define it in this file, build with -flto or llvm-link, give it a "
+                            "rule, or declare it inactive"));
+}
+
+Error checkForObstacles(const Findings &Found) {
+  for (Function *F : Found.Code.functions())
+    for (const CallBase *Call : collect<CallBase>(*F))
+      if (Error E = checkCall(Found, *Call))
+        return E;
+  return Error::success();
+}
+
+} // namespace fluxion

@@ -1,0 +1,19 @@
+//===- Obstacles.h - Find the calls that no derivative can get past ---------------------------===//
+#ifndef FLUXION_ANALYSIS_OBSTACLES_H
+#define FLUXION_ANALYSIS_OBSTACLES_H
+
+#include "Analysis/Findings.h"
+
+#include "llvm/Support/Error.h"
+
+namespace fluxion {
+
+/// Whether the opaque \p Call may read or write active data in a way that matters.
+bool touchesActiveData(const Findings &Found, const llvm::CallBase &Call);
+
+/// Refuses jumps, active exceptions, and direct calls into the unknown that touch active data.
+llvm::Error checkForObstacles(const Findings &Found);
+
+} // namespace fluxion
+
+#endif

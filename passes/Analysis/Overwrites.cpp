@@ -1,0 +1,252 @@
+//===- Overwrites.cpp - Which writes may change what a load has read --------------------------===//
+#include "Analysis/Overwrites.h"
+
+#include "Analysis/GraphBuilder.h"
+#include "Library/Library.h"
+#include "Support/Operations.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static constexpr StringLiteral LabelKind = "fluxion.access";
+
+static const MDNode *aliasTypeOf(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  const auto *Ty =
+      Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  return Ty && Ty->getNumOperands() && isa<MDString>(Ty->getOperand(0)) ? Ty : nullptr;
+}
+
+static SmallVector<const MDNode *> ancestorsOf(const MDNode *Ty) {
+  SmallVector<const MDNode *> Path;
+  for (; Ty; Ty = Ty->getNumOperands() > 1 ? dyn_cast<MDNode>(Ty->getOperand(1)) : nullptr)
+    Path.push_back(Ty);
+  return Path;
+}
+
+static bool typesMayAlias(const MDNode *X, const MDNode *Y) {
+  if (!X || !Y || X == Y)
+    return true;
+  const auto First = ancestorsOf(X), Second = ancestorsOf(Y);
+  return First.back() != Second.back() || is_contained(First, Y) || is_contained(Second, X);
+}
+
+bool Place::mayOverlap(const Place &Other) const {
+  if (Class != Other.Class || (IsText && Other.IsFloat) || (IsFloat && Other.IsText) ||
+      !typesMayAlias(AliasType, Other.AliasType))
+    return false;
+  constexpr unsigned Nameless = Node::Visible | Node::Foreign;
+  if (!Memory || !Other.Memory || Memory->is(Nameless) || Other.Memory->is(Nameless))
+    return true;
+  if (Memory != Other.Memory || !Size || !Other.Size)
+    return Memory == Other.Memory;
+  const auto StartsIn = [Period = static_cast<int64_t>(Memory->Period)](const Place &X,
+                                                                        const Place &Y) {
+    const int64_t Gap = X.Offset - Y.Offset;
+    return static_cast<uint64_t>(Gap < 0 && Period ? Gap + Period : Gap) < Y.Size;
+  };
+  return StartsIn(*this, Other) || StartsIn(Other, *this);
+}
+
+Overwrites::Overwrites(const Findings &Found, bool IsSplit) : Found(Found), IsSplit(IsSplit) {
+  intern(Place());
+  for (Function *F : Found.Code.functions())
+    for (Instruction &I : instructions(*F))
+      label(I);
+  summarizeCalls();
+}
+
+unsigned Overwrites::intern(const Place &P) {
+  const auto [Entry, IsNew] = Ids.try_emplace(P, Places.size());
+  if (IsNew)
+    Places.push_back(P);
+  return Entry->second;
+}
+
+Place Overwrites::placeOf(const Value *Pointer, uint64_t Size, const Instruction &Access) const {
+  const Cells Start = Found.Graph.cellsOf(Pointer);
+  if (Start.empty())
+    return {};
+  const bool IsExact = Start.size() == 1 && Size;
+  return {&Found.Graph[Start[0].Node],
+          Found.Graph.classOf(Start[0]),
+          IsExact ? Start[0].Offset : 0,
+          IsExact ? Size : 0,
+          isa<LoadInst, StoreInst>(Access) ? aliasTypeOf(Access) : nullptr,
+          isa<LoadInst>(Access) && Access.getType()->isFPOrFPVectorTy()};
+}
+
+SmallVector<Place> Overwrites::placesWrittenBy(const Instruction &I) const {
+  const DataLayout &DL = I.getModule()->getDataLayout();
+  if (isa<StoreInst>(I))
+    return {placeOf(I.getOperand(1), byteSize(DL, I.getOperand(0)->getType()), I)};
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic, VAArgInst>(I))
+    return {placeOf(I.getOperand(0), 0, I)};
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
+  if (!Call || Call->onlyReadsMemory() || operationOf(Call) != Op::None ||
+      (Intrinsic && Intrinsic->isAssumeLikeIntrinsic()))
+    return {};
+
+  const LibraryCall Row = describe(*Call);
+  const bool IsUnknown = Row.Kind == Effect::Unknown || Row.Kind == Effect::Inactive ||
+                         Call->getAttributes().hasFnAttr(ModelledAttribute);
+  SmallVector<Place> Written;
+  if (IsUnknown && !Intrinsic && !Call->onlyAccessesInaccessibleMemOrArgMem() &&
+      Row.Kind != Effect::Inert)
+    Written.emplace_back();
+  SetVector<NodeId> Reached;
+  for (auto [Index, Arg] : enumerate(Call->args())) {
+    if (IsUnknown && !(Call->onlyAccessesArgMemory() && Call->onlyReadsMemory(Index))) {
+      Found.Graph.addReachable(Arg, Reached);
+    } else if (Found.Graph.pointeeOf(Arg) && (Row.writes(Index) || Row.Kind == Effect::Text)) {
+      Written.push_back(placeOf(Arg, 0, I));
+      Written.back().IsText = Row.Kind == Effect::Text;
+    }
+  }
+  for (const NodeId Id : Reached)
+    Written.push_back({&Found.Graph[Id], Found.Graph.classOf({Id, 0})});
+  return Written;
+}
+
+bool Overwrites::outlivesFirstSweep(const Node &N) const {
+  if (N.is(Node::Volatile) || (IsSplit && (N.is(Node::Exposed) || N.hasMutableGlobal())))
+    return false;
+  return !N.is(Node::Stack) || none_of(N.Objects, [&](const Value *Object) {
+    const auto *Slot = dyn_cast<AllocaInst>(Object);
+    return Slot &&
+           (IsSplit || !Slot->isStaticAlloca() || Slot->getFunction() != &Found.Code.entry());
+  });
+}
+
+void Overwrites::label(Instruction &I) {
+  Label New;
+  if (const auto *Load = dyn_cast<LoadInst>(&I); Load && Load->isSimple()) {
+    const Place Read = placeOf(Load->getPointerOperand(),
+                               byteSize(I.getModule()->getDataLayout(), I.getType()), I);
+    if (Read.Memory && outlivesFirstSweep(*Read.Memory))
+      New.Read = intern(Read);
+  }
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    New.Callee = Found.Code.calleeOf(*Call);
+  if (!New.Callee)
+    for (const Place &Written : placesWrittenBy(I))
+      New.Written.push_back(intern(Written));
+  if (!New.Read && !New.Callee && New.Written.empty())
+    return;
+  Constant *Index = ConstantInt::get(Type::getInt32Ty(I.getContext()), Labels.size());
+  I.setMetadata(LabelKind, MDNode::get(I.getContext(), ConstantAsMetadata::get(Index)));
+  Labels.push_back(std::move(New));
+}
+
+const Overwrites::Label *Overwrites::labelOf(const Instruction &I) const {
+  const MDNode *Index = I.hasMetadataOtherThanDebugLoc() ? I.getMetadata(LabelKind) : nullptr;
+  return Index ? &Labels[mdconst::extract<ConstantInt>(Index->getOperand(0))->getZExtValue()]
+               : nullptr;
+}
+
+void Overwrites::inheritLabel(Instruction &To, const Instruction &From) {
+  To.setMetadata(LabelKind, From.getMetadata(LabelKind));
+}
+
+void Overwrites::removeLabels(Function &F) {
+  const unsigned Kind = F.getContext().getMDKindID(LabelKind);
+  for (Instruction &I : instructions(F))
+    I.setMetadata(Kind, nullptr);
+}
+
+void Overwrites::addWrites(const Instruction &I, PlaceSet &To) const {
+  To.resize(Places.size());
+  const Label *Known = labelOf(I);
+  if (!Known)
+    return;
+  for (const unsigned Written : Known->Written)
+    To.set(Written);
+  if (const auto Summary = Within.find(Known->Callee); Summary != Within.end())
+    To |= Summary->second;
+}
+
+void Overwrites::summarizeCalls() {
+  const auto Grow = [](PlaceSet &Set, const PlaceSet &More) {
+    const bool IsNew = More.test(Set);
+    Set |= More;
+    return IsNew;
+  };
+  const ArrayRef<Function *> Functions = Found.Code.functions();
+  for (const Function *F : Functions)
+    Within[F] = After[F] = PlaceSet(Places.size());
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (const Function *F : reverse(Functions)) {
+      PlaceSet Own;
+      for (const Instruction &I : instructions(*F))
+        addWrites(I, Own);
+      Changed |= Grow(Within[F], Own);
+    }
+
+  // Components come in reverse order, so `Later` holds all that can follow one.
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (Function *F : Functions) {
+      PlaceSet Later = After[F];
+      for (auto Component = scc_begin(F); !Component.isAtEnd(); ++Component) {
+        if (Component.hasCycle())
+          for (const BasicBlock *BB : *Component)
+            for (const Instruction &I : *BB)
+              addWrites(I, Later);
+        for (const BasicBlock *BB : *Component)
+          for (const Instruction &I : reverse(*BB)) {
+            if (const Label *Known = labelOf(I); Known && Known->Callee)
+              Changed |= Grow(After[Known->Callee], Later);
+            addWrites(I, Later);
+          }
+      }
+    }
+}
+
+const Place *Overwrites::readBy(const Instruction &Load) const {
+  const Label *Known = labelOf(Load);
+  return Known && Known->Read ? &Places[*Known->Read] : nullptr;
+}
+
+SmallVector<const Place *> Overwrites::writtenBy(const Instruction &I) const {
+  SmallVector<const Place *> Written;
+  const Label *Known = labelOf(I);
+  if (!Known)
+    return Written;
+  for (const unsigned Id : Known->Written)
+    Written.push_back(&Places[Id]);
+  if (Known->Callee)
+    for (const unsigned Id : Within.find(Known->Callee)->second.set_bits())
+      Written.push_back(&Places[Id]);
+  return Written;
+}
+
+bool Overwrites::isWrittenAfter(const Function &F, const Place &Read) const {
+  return any_of(After.find(&F)->second.set_bits(),
+                [&](unsigned Id) { return Places[Id].mayOverlap(Read); });
+}
+
+Timeline::Timeline(const Overwrites &Accesses, const Nest &Order) {
+  for (BasicBlock *BB : Order.blocks())
+    for (Instruction &I : *BB)
+      for (const Place *Written : Accesses.writtenBy(I))
+        ByClass[Written->Class].push_back({Written, {Order.positionOf(I), &I}});
+}
+
+ArrayRef<Timeline::Write> Timeline::writesTo(const Place &Read, Nest::Interval Span) const {
+  auto [Entry, IsNew] = Cache.try_emplace(&Read);
+  if (const auto Candidates = ByClass.find(Read.Class); IsNew && Candidates != ByClass.end())
+    for (auto [Written, Event] : Candidates->second)
+      if (Written->mayOverlap(Read))
+        Entry->second.push_back(Event);
+  const ArrayRef<Write> All = Entry->second;
+  const auto *First = partition_point(All, [&](const Write &W) { return W.At < Span.First; });
+  const auto *End = partition_point(All, [&](const Write &W) { return W.At <= Span.Last; });
+  return {First, std::max(First, End)};
+}
+
+} // namespace fluxion

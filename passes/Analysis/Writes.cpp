@@ -1,0 +1,178 @@
+//===- Writes.cpp - What a store, copy or fill does to each byte of a shadow ------------------===//
+#include "Analysis/Writes.h"
+
+#include "Library/Library.h"
+#include "Prepare/TypeHints.h"
+#include "Support/Diagnostics.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static constexpr uint64_t PointerSize = MemoryGraph::PointerSize;
+
+Error refuseTwoWidths(const Instruction &I) {
+  return refuse(I, "bytes are moved that may hold active floats of two different widths",
+                "keep floats of each width in memory of their own, or copy them one by one");
+}
+
+static Error refuseLayout(const Instruction &I) {
+  return refuse(I, "bytes of unknown type are written to memory whose shadow the caller sees",
+                "assign the elements or members through their own types");
+}
+
+namespace {
+
+class Planner {
+public:
+  Planner(const Findings &Found, const Instruction &Write)
+      : Found(Found), G(Found.Graph), Write(Write), DL(Write.getModule()->getDataLayout()),
+        Stored(isa<StoreInst>(Write) ? Write.getOperand(0) : nullptr),
+        Pointer(Write.getOperand(Stored ? 1 : 0)), To(G.cellsOf(Pointer)), Target(G[To[0].Node]) {}
+
+  Expected<WritePlan> plan(bool KeepsSeeds) {
+    findSource();
+    Lanes Moved = Found.Active.lanesBetween(From, To, Plan.Window);
+    Plan.Slots = Found.shadowedSlots(To, isCopiedByte() ? PointerSize : Plan.Window);
+    Open = Found.Active.activeBytes(To, Plan.Window);
+    Open.resize(Plan.Window);
+
+    if (const auto Register = Stored ? G.registerOf(Stored) : std::nullopt;
+        isa_and_nonnull<ConstantFP>(Stored) || (Register && G[Register->Node].is(Node::Number)))
+      Plan.Slots.clear();
+    if (isMirrored(Target))
+      settleByDeclaration(Moved);
+    if (Moved.HasTwoWidths)
+      return refuseTwoWidths(Write);
+    Plan.Moved = Moved;
+    const auto IsActive = [&](uint64_t Slot) {
+      return Open.find_first_in(Slot, std::min(Slot + PointerSize, Plan.Window)) >= 0;
+    };
+    if (KeepsSeeds && isMirrored(Target) && any_of(Plan.Slots, IsActive))
+      return refuseLayout(Write);
+
+    BitVector Rest = Open;
+    for (const Piece Lane : Plan.Moved)
+      Open.reset(Lane.Offset, Lane.Offset + byteSize(DL, Lane.Ty));
+    for (const uint64_t Slot : Plan.Slots) {
+      Rest.set(Slot, std::min(Slot + PointerSize, Plan.Window));
+      if (!KeepsSeeds)
+        Open.reset(Slot, std::min(Slot + PointerSize, Plan.Window));
+    }
+    Plan.Cleared = spansOf(Open);
+    if (!isMirrored(Target))
+      return Plan;
+    for (const Piece Lane : Plan.Moved)
+      Rest.set(Lane.Offset, Lane.Offset + byteSize(DL, Lane.Ty));
+    Plan.Mirrored = spansOf(Rest.flip());
+    if (hasUnknownBytes(Rest))
+      return refuseLayout(Write);
+    return Plan;
+  }
+
+private:
+  bool isCopiedByte() const { return isa_and_nonnull<LoadInst>(Stored) && Plan.Window == 1; }
+
+  void findSource() {
+    if (Stored) {
+      Plan.Window = byteSize(DL, Stored->getType());
+      if (const std::optional<Cell> Register = G.registerOf(Stored))
+        From = {*Register};
+      return;
+    }
+    const auto *Length = dyn_cast<ConstantInt>(cast<MemIntrinsic>(Write).getLength());
+    const uint64_t Size = Length ? Length->getZExtValue() : Flow::Unbounded;
+    Plan.Window = G.extent({To[0], To[0], Size});
+    Plan.Repeats = Plan.Window < Size;
+    if (const auto *Copy = dyn_cast<MemTransferInst>(&Write);
+        Copy && describe(*Copy).Kind != Effect::Inactive)
+      From = G.cellsOf(Copy->getRawSource());
+  }
+
+  Type *declaredType() const {
+    if (!Stored)
+      return hintedElementType(Write) ? hintedElementType(Write) : declaredPointee(Pointer);
+    if (Stored->getType()->isFPOrFPVectorTy() || isa<GetElementPtrInst, AllocaInst>(Stored))
+      return Stored->getType();
+    if (Type *Tagged = aliasType(Write))
+      return Tagged;
+    // An integer pointer may be a cast, but a member is what it says.
+    Type *Declared = declaredPointee(Pointer);
+    const auto *GEP = dyn_cast<GEPOperator>(Pointer);
+    return Declared && Declared->isIntegerTy() &&
+                   !(GEP && GEP->getSourceElementType()->isStructTy())
+               ? nullptr
+               : Declared;
+  }
+
+  /// Where merging has left a seen shadow with two kinds of data at one offset, believes the type.
+  void settleByDeclaration(Lanes &Moved) {
+    for (const Piece Scalar : declaredScalars(DL, declaredType(), Plan.Window)) {
+      const uint64_t End = Scalar.Offset + byteSize(DL, Scalar.Ty);
+      const auto Overlaps = [&](uint64_t Offset, uint64_t Size) {
+        return Offset < End && Scalar.Offset < Offset + Size;
+      };
+      if (Scalar.Ty->isFloatingPointTy()) {
+        erase_if(Plan.Slots, [&](uint64_t Slot) { return Overlaps(Slot, PointerSize); });
+      } else if (!Scalar.Ty->isIntegerTy(8)) {
+        erase_if(Moved, [&](Piece Lane) { return Overlaps(Lane.Offset, byteSize(DL, Lane.Ty)); });
+        Open.reset(Scalar.Offset, End);
+      }
+    }
+    Moved.HasTwoWidths &= !Moved.empty();
+  }
+
+  /// A span of a plan that repeats ends with its element, as the last repetition may.
+  SmallVector<WritePlan::Span> spansOf(const BitVector &Bytes) const {
+    SmallVector<WritePlan::Span> Spans;
+    const bool Breaks = Plan.Repeats && !Bytes.all();
+    for (const uint64_t Byte : Bytes.set_bits())
+      if (Spans.empty() || Spans.back().Offset + Spans.back().Size != Byte ||
+          (Breaks && Byte % Target.Period == 0))
+        Spans.push_back({Byte, 1});
+      else
+        ++Spans.back().Size;
+    return Spans;
+  }
+
+  /// Whether bytes that are about to be mirrored could be a float.
+  bool hasUnknownBytes(BitVector Mirrored) const {
+    const auto *Known = dyn_cast_or_null<ConstantInt>(Stored);
+    if (isa<MemSetInst>(Write) || (Known && Known->getValue().isSignedIntN(32)) ||
+        (Stored && !Known && !isa<LoadInst>(Stored)))
+      return false;
+    for (const Cell Start : To) {
+      const auto Cover = [&](int64_t At, uint64_t Size) {
+        Mirrored.reset(std::max<int64_t>(At, 0), std::min<uint64_t>(At + Size, Plan.Window));
+      };
+      Found.Known.Integers.forEach(Start, Plan.Window,
+                                   [&](int64_t At, unsigned Bit) { Cover(At, 1U << Bit); });
+      G.forEachSlot(Start, Plan.Window, [&](uint64_t At, Cell) { Cover(At, PointerSize); });
+    }
+    // A short gap in a declared struct is padding, and a lone `int` is taken at its word.
+    const uint64_t Suspect = Stored || declaredType() ? 8 : 4;
+    return any_of(spansOf(Mirrored), [&](WritePlan::Span Gap) { return Gap.Size >= Suspect; }) ||
+           (!Stored && Mirrored.all());
+  }
+
+  const Findings &Found;
+  const MemoryGraph &G;
+  const Instruction &Write;
+  const DataLayout &DL;
+  const Value *Stored, *Pointer;
+  const Cells To;
+  const Node &Target;
+  Cells From;
+  BitVector Open;
+  WritePlan Plan;
+};
+
+} // namespace
+
+Expected<WritePlan> planWrite(const Findings &Found, const Instruction &Write, bool KeepsSeeds) {
+  return Planner(Found, Write).plan(KeepsSeeds);
+}
+
+} // namespace fluxion

@@ -1,0 +1,20 @@
+//===- Boundary.h - The functions that a job promises, around a linearized program ------------===//
+#ifndef FLUXION_TRANSFORM_BOUNDARY_H
+#define FLUXION_TRANSFORM_BOUNDARY_H
+
+#include "Transform/Engine.h"
+#include "Transform/Linearize.h"
+
+namespace fluxion {
+
+/// They own the tape and the shadows of globals, and gather tangents from their lanes.
+Derivative emitBoundary(const Findings &Found, const Job &Wanted, LinearizedProgram &Code,
+                        uint64_t RecordSize, Runtime &RT);
+
+/// Clears the shadows that must hold nothing when a second sweep begins.
+void emitClearing(llvm::IRBuilderBase &B, const Findings &Found, const Job &Wanted,
+                  const LinearizedProgram &Code, llvm::Value *Tape, Runtime &RT);
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,197 @@
+//===- Engine.cpp - Build the derivatives of one module ---------------------------------------===//
+#include "Transform/Engine.h"
+
+#include "Analysis/Obstacles.h"
+#include "Support/Diagnostics.h"
+#include "Support/Editing.h"
+#include "Transform/Boundary.h"
+#include "Transform/Lower.h"
+#include "Transform/SecondSweep.h"
+#include "Transform/Specialize.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/TimeProfiler.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+struct Engine::State {
+  State(Module &M, const Options &Opts, Substitute StandIn)
+      : M(M), Opts(Opts), StandIn(std::move(StandIn)), RT(M) {}
+
+  Clones &clonesFor(bool IsReverse) {
+    std::optional<Clones> &Known = Copies[IsReverse];
+    if (!Known)
+      Known.emplace(RT, Opt, Opts, [this, IsReverse](Function &Callee) {
+        return StandIn ? StandIn(Callee, IsReverse) : nullptr;
+      });
+    return *Known;
+  }
+
+  Module &M;
+  Options Opts;
+  Substitute StandIn;
+  Runtime RT;
+  Optimizer Opt;
+  std::optional<Clones> Copies[2];
+};
+
+Engine::Engine(Module &M, const Options &Opts, Substitute StandIn)
+    : Shared(std::make_unique<State>(M, Opts, std::move(StandIn))) {}
+Engine::~Engine() = default;
+
+Runtime &Engine::runtime() { return Shared->RT; }
+Optimizer &Engine::optimizer() { return Shared->Opt; }
+
+static void verify(Function &F) {
+  if (!verifyFunction(F, &errs()))
+    return;
+  errs() << F;
+  report_fatal_error("Fluxion made invalid IR; please report this with the program");
+}
+
+/// A second sweep reads stack slots after their lives have ended.
+static void dropLifetimes(Function &F) {
+  for (IntrinsicInst *Call : collect<IntrinsicInst>(F))
+    if (Call->isLifetimeStartOrEnd())
+      Call->eraseFromParent();
+}
+
+static bool hasLoop(const Function &F) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  return !BackEdges.empty();
+}
+
+static void clean(Function &F, const Workshop &Shop, Optimizer &Opt) {
+  dropLifetimes(F);
+  eraseDeadCode(F);
+  Overwrites::removeLabels(F);
+  removeMarks(F);
+  lowerShadowOperations(F, Shop.RT, Shop.Aliasing);
+  if (getenv("FXV")) {
+    finishLocations(F);
+    verify(F);
+  }
+  if (Shop.Opts.Optimize)
+    Opt.tidy(F);
+}
+
+/// Alias scopes hold for one invocation, so code that has them must not meet its caller's loops.
+static void sealScopes(Function &Boundary, const LinearizedProgram &Code) {
+  const Linearized &Entry = Code.Functions.front().second;
+  if (Code.Functions.size() > 1 || hasLoop(*Entry.First)) {
+    Boundary.addFnAttr(Attribute::NoInline);
+    return;
+  }
+  for (Function *F : {Entry.First, Entry.Second})
+    if (F)
+      for (Instruction &I : instructions(*F)) {
+        I.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+        I.setMetadata(LLVMContext::MD_noalias, nullptr);
+      }
+}
+
+Expected<Derivative> Engine::derive(const Job &Wanted) {
+  const TimeTraceScope Timing("Fluxion", Wanted.Target->getName());
+  if (Wanted.Kind == Form::JVP || Wanted.Kind == Form::Transpose)
+    return refuseRequest("this form of derivative is not supported", "use another");
+  State &S = *Shared;
+  Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse()), S.Opt);
+  Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
+  ControlFlows Flows = specialize(P, Wanted, S.Opt, S.Opts, Aliasing);
+  const Findings Found(P, Wanted);
+  if (Error E = checkForObstacles(Found))
+    return E;
+  const Overwrites Accesses(Found, Wanted.isSplit());
+  Expected<LinearizedProgram> Code = linearize(Found, Wanted, std::move(Flows), S.RT);
+  if (!Code)
+    return Code.takeError();
+
+  const Workshop Shop{Wanted, S.Opts, Found, Accesses, S.RT, Aliasing};
+  const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);
+  for (const Linearized &Own : make_second_range(Code->Functions))
+    for (Function *F : {Own.First, Own.Second})
+      if (F)
+        clean(*F, Shop, S.Opt);
+  const Derivative Result = emitBoundary(Found, Wanted, *Code, RecordSize, S.RT);
+  Code->entry().First->addFnAttr(Attribute::AlwaysInline);
+  for (Function *F : {Result.First, Result.Second})
+    if (F)
+      sealScopes(*F, *Code);
+  return Result;
+}
+
+Error Engine::print(const Job &Wanted, StringRef Analysis, raw_ostream &OS) {
+  State &S = *Shared;
+  Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse()), S.Opt);
+  specialize(P, Wanted, S.Opt, S.Opts, Scopes(S.M.getContext(), false));
+  const Findings Found(P, Wanted);
+  for (Function *F : P.functions())
+    finishLocations(*F);
+  if (Analysis == "memory")
+    Found.printMemory(OS);
+  else
+    Found.printActivity(OS);
+  return Error::success();
+}
+
+static bool isOurs(const GlobalValue &G) {
+  return G.getName().starts_with("fluxion.") &&
+         (G.hasLocalLinkage() || G.getName().starts_with("fluxion.op."));
+}
+
+/// Erases our private functions and messages, unless the user's code reaches them.
+static void eraseUnused(Module &M) {
+  SetVector<const Value *> Reached;
+  for (const GlobalValue &G : M.global_values())
+    if (!isOurs(G))
+      Reached.insert(&G);
+  const auto AddOperands = [&](const User &U) {
+    for (const Value *Operand : U.operands())
+      if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
+        Reached.insert(Operand);
+  };
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    AddOperands(*cast<User>(Reached[Next]));
+    if (const auto *F = dyn_cast<Function>(Reached[Next]))
+      for_each(instructions(*F), AddOperands);
+  }
+  SmallVector<GlobalValue *> Unused;
+  for (GlobalValue &G : M.global_values())
+    if (!Reached.contains(&G))
+      Unused.push_back(&G);
+  for (GlobalValue *G : Unused)
+    if (auto *F = dyn_cast<Function>(G))
+      F->dropAllReferences();
+  for (GlobalValue *G : Unused) {
+    G->replaceAllUsesWith(PoisonValue::get(G->getType()));
+    G->eraseFromParent();
+  }
+}
+
+void Engine::finish() {
+  Module &M = Shared->M;
+  for (std::optional<Clones> &Copies : Shared->Copies)
+    Copies.reset();
+  eraseUnused(M);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    lowerRemainingOperations(F);
+    if (!F.getName().starts_with("fluxion."))
+      continue;
+    finishLocations(F);
+    verify(F);
+  }
+  for (Function &F : make_early_inc_range(M))
+    if (isOurs(F) && F.isDeclaration() && F.use_empty())
+      F.eraseFromParent();
+}
+
+} // namespace fluxion

@@ -1,0 +1,43 @@
+//===- Linearize.h - Compute a tangent beside each active value -------------------------------===//
+#ifndef FLUXION_TRANSFORM_LINEARIZE_H
+#define FLUXION_TRANSFORM_LINEARIZE_H
+
+#include "Analysis/Findings.h"
+#include "Transform/Linear.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace fluxion {
+
+struct LinearizedProgram {
+  struct Free {
+    llvm::WeakVH Call;
+    unsigned Class;
+  };
+
+  Linearized &entry() { return Functions.front().second; }
+
+  llvm::MapVector<const llvm::Function *, Linearized> Functions; ///< By the primal.
+  /// The primal frees, which wait if a second sweep reads their class of memory.
+  llvm::SmallVector<Free> Frees;
+  /// Each allocation of a callee's record, whose size is known once the callee's tape is laid out.
+  llvm::SmallVector<std::pair<llvm::WeakVH, const llvm::Function *>> Records;
+  bool ListsShadows = false; ///< Some shadows must be cleared before a second sweep.
+};
+
+/// Moves the body of each function into a new one that has tangents and shadows. On failure the
+/// program is of no further use.
+llvm::Expected<LinearizedProgram> linearize(const Findings &Found, const Job &Wanted,
+                                            ControlFlows Flows, Runtime &RT);
+
+/// The tape of a request is followed by a table of pointers: the shadow of each global, and then
+/// the entry's record.
+llvm::Value *emitTableEntry(llvm::IRBuilderBase &B, Runtime &RT, llvm::Value *Tape, unsigned Index);
+
+/// Whether the shadow of a block in \p N that does not belong to the caller is to be cleared before
+/// each second sweep.
+bool isClearedBetweenSweeps(const Findings &Found, const Job &Wanted, const Node &N);
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,289 @@
+//===- LinearizeMemory.cpp - What loads, stores and copies do to shadows ----------------------===//
+#include "Transform/Linearizer.h"
+
+#include "Analysis/Overwrites.h"
+#include "Support/Diagnostics.h"
+#include "Support/Editing.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static constexpr uint64_t PointerSize = MemoryGraph::PointerSize;
+
+Value *Linearizer::shadowOnTape(Value *Size, Align Alignment) {
+  return RT.call(B, "tape_alloc", {Own.tape(), Size, B.getInt64(Alignment.value())});
+}
+
+void Linearizer::clearNewShadow(Instruction &Allocation, Value *Shadow, Value *Size) {
+  const Node &N = *Found.shadowedNode(&Allocation);
+  B.CreateMemSet(Shadow, B.getInt8(0), Size, Align(1));
+  Shadows[&Allocation] = Shadow;
+  // A block on the heap that the caller may come to see keeps its shadow as it is.
+  if (isClearedBetweenSweeps(Found, Wanted, N) && (isa<AllocaInst>(Allocation) || !isMirrored(N))) {
+    RT.call(B, "list_shadow", {Own.tape(), Shadow, Size});
+    Result.ListsShadows = true;
+  }
+}
+
+void Linearizer::visitAllocaInst(AllocaInst &Slot) {
+  constexpr uint64_t LargestOnStack = 1 << 16;
+  if (!Found.shadowedNode(&Slot))
+    return;
+  moveAfter(Slot);
+  Value *Size = B.CreateMul(B.CreateZExtOrTrunc(Slot.getArraySize(), B.getInt64Ty()),
+                            B.getInt64(DL.getTypeAllocSize(Slot.getAllocatedType())));
+  const bool IsSmall =
+      Slot.isStaticAlloca() && cast<ConstantInt>(Size)->getZExtValue() <= LargestOnStack;
+  const bool StaysOnStack = Own.Kind == Sweeps::One || (Own.Kind == Sweeps::Joint && IsSmall);
+  clearNewShadow(Slot,
+                 StaysOnStack ? B.Insert(Slot.clone(), Slot.getName() + ".shadow")
+                              : shadowOnTape(Size, Slot.getAlign()),
+                 Size);
+}
+
+void Linearizer::visitLoadInst(LoadInst &Load) {
+  const Lanes Active = lanesOf(Load);
+  if (Active.empty() && !hasShadow(&Load))
+    return;
+  const ShadowAddress From = addressOf(Load.getPointerOperand());
+  if (isZero(From.Present))
+    return;
+  moveAfter(Load);
+  if (hasShadow(&Load)) {
+    CallInst *Shadow = emitShadowLoad(B, From, Load.getType());
+    if (!Found.isMixed(*Found.shadowedNode(Load.getPointerOperand())))
+      Overwrites::inheritLabel(*Shadow, Load);
+    Shadows[&Load] = Shadow;
+  }
+  for (const Piece Lane : Active) {
+    const bool IsFloat = !Lane.Ty->isIntegerTy();
+    const bool IsChecked =
+        !Wanted.isReverse() && Found.shadowedNode(Load.getPointerOperand())->Slots.empty();
+    Value *T =
+        IsFloat || IsChecked ? emitShadowLoad(L, From.offsetBy(B, Lane.Offset), Lane.Ty) : nullptr;
+    if (T && !IsFloat)
+      vanish(T, Lane.Ty);
+    setTangent(Load, Lane, T);
+  }
+}
+
+/// Whether \p Store is one step of a loop that copies floats byte by byte.
+static bool splitsFloats(const Findings &Found, const StoreInst &Store, const WritePlan &Plan) {
+  const auto *Load = dyn_cast<LoadInst>(Store.getValueOperand());
+  const auto HoldsOnlyFloats = [&](const Value *Pointer) {
+    const NodeId Id = Found.Graph.pointeeOf(Pointer)->Node;
+    return Found.Graph[Id].Slots.empty() && !Found.Known.Integers.any(Id);
+  };
+  return Load && Plan.Window == 1 && !Plan.Moved.empty() &&
+         HoldsOnlyFloats(Load->getPointerOperand()) && HoldsOnlyFloats(Store.getPointerOperand());
+}
+
+void Linearizer::visitStoreInst(StoreInst &Store) {
+  const ShadowAddress To = addressOf(Store.getPointerOperand());
+  if (isZero(To.Present))
+    return;
+  Expected<WritePlan> Plan = planWrite(Found, Store, hasSecondSweep());
+  if (!Plan)
+    return fail(Plan.takeError());
+  if (splitsFloats(Found, Store, *Plan))
+    return fail(refuse(Store, "active floats are copied byte by byte",
+                       "copy them with memcpy, or as floats"));
+  moveAfter(Store);
+  Value *V = Store.getValueOperand();
+  const auto Write = [&](IRBuilderBase &By, uint64_t Offset, Value *Part) {
+    emitShadowWrite(By, Op::Store, To.offsetBy(B, Offset), Part);
+  };
+  const auto Bytes = [&](uint64_t Offset, uint64_t Size, Value *Whole) {
+    return Size >= Plan->Window ? Whole : extractPiece(B, Whole, {Offset, B.getIntNTy(8 * Size)});
+  };
+  for (const uint64_t Slot : Plan->Slots)
+    Write(B, Slot, Bytes(Slot, PointerSize, shadowOf(V)));
+  for (const WritePlan::Span Span : Plan->Mirrored)
+    Write(B, Span.Offset, Bytes(Span.Offset, Span.Size, V));
+
+  if (V->getType()->isFPOrFPVectorTy() && Plan->Slots.empty() && Plan->Mirrored.empty() &&
+      !Plan->Moved.empty() &&
+      all_of(Plan->Moved, [&](Piece Lane) { return Lane.Ty == V->getType()->getScalarType(); }))
+    return Write(L, 0, orZero(tangentOf(V), V->getType()));
+  for (const Piece Lane : Plan->Moved) {
+    const bool MayBePointer = !hasSecondSweep() && any_of(Plan->Slots, [&](uint64_t Slot) {
+      return Slot <= Lane.Offset && Lane.Offset < Slot + PointerSize;
+    });
+    if (MayBePointer && Lane.Ty->isIntegerTy())
+      continue;
+    Value *T = orZero(tangentOf(V, Lane), Lane.Ty);
+    if (MayBePointer) {
+      Value *Shadow = extractPiece(B, shadowOf(V), Lane);
+      T = B.CreateSelect(
+          B.CreateIsNull(B.CreateBitCast(Shadow, B.getIntNTy(DL.getTypeSizeInBits(Lane.Ty)))), T,
+          Shadow);
+    }
+    Write(L, Lane.Offset, T);
+  }
+  for (const WritePlan::Span Span : Plan->Cleared)
+    if (V->getType()->isFPOrFPVectorTy() && Span.Size == Plan->Window)
+      Write(L, 0, Constant::getNullValue(V->getType()));
+    else
+      emitShadowWrite(L, Op::Clear, To.offsetBy(B, Span.Offset), B.getInt64(Span.Size));
+}
+
+/// All loads come before all stores, since the two ranges may overlap.
+void Linearizer::copyOneByOne(const WritePlan &Plan, const ShadowAddress &To,
+                              const ShadowAddress &From) {
+  SmallVector<Value *> Pointers, Floats;
+  const bool HasSource = !isZero(From.Present);
+  for (const uint64_t Slot : Plan.Slots)
+    Pointers.push_back(HasSource ? emitShadowLoad(B, From.offsetBy(B, Slot), B.getPtrTy())
+                                 : nullptr);
+  for (const Piece Lane : Plan.Moved)
+    Floats.push_back(HasSource ? emitShadowLoad(L, From.offsetBy(B, Lane.Offset), Lane.Ty)
+                               : nullptr);
+  for (auto [Slot, Shadow] : zip(Plan.Slots, Pointers))
+    emitShadowWrite(B, Op::Store, To.offsetBy(B, Slot), orZero(Shadow, B.getPtrTy()));
+  for (auto [Lane, T] : zip(Plan.Moved, Floats))
+    emitShadowWrite(L, Op::Store, To.offsetBy(B, Lane.Offset), orZero(T, Lane.Ty));
+}
+
+void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const ShadowAddress &To,
+                            const ShadowAddress &From) {
+  Value *Length = B.CreateZExtOrTrunc(Write.getLength(), B.getInt64Ty()), *Source = orNull(From);
+  const auto *Copy = dyn_cast<MemTransferInst>(&Write);
+  const Node *Origin = Copy ? Found.shadowedNode(Copy->getRawSource()) : nullptr;
+  const bool IsMixed =
+      Origin && (!Origin->Slots.empty() ||
+                 Found.Known.Integers.any(Found.Graph.pointeeOf(Copy->getRawSource())->Node));
+
+  // Calls Emit(size, offset, stride, type) for each run of equal scalars.
+  const auto ForEachRun = [&](ArrayRef<Piece> Scalars, auto Emit) {
+    while (!Scalars.empty()) {
+      const Piece First = Scalars.front();
+      const uint64_t Stride = Scalars.size() > 1 ? Scalars[1].Offset - First.Offset : Plan.Window;
+      size_t Count = 1;
+      while (Count < Scalars.size() &&
+             Scalars[Count] == Piece{First.Offset + (Count * Stride), First.Ty})
+        ++Count;
+      if (!Plan.Repeats) {
+        Emit(B.getInt64(Scalars[Count - 1].Offset + byteSize(DL, First.Ty)), First.Offset, Stride,
+             First.Ty);
+      } else {
+        Count = Count * Stride == Plan.Window ? Count : 1;
+        Emit(Length, First.Offset, Count > 1 ? Stride : Plan.Window, First.Ty);
+      }
+      Scalars = Scalars.drop_front(Count);
+    }
+  };
+  const Pieces Pointers(
+      map_range(Plan.Slots, [&](uint64_t Slot) { return Piece{Slot, B.getPtrTy()}; }));
+  ForEachRun(Pointers, [&](Value *Size, uint64_t Offset, uint64_t Stride, Type *) {
+    RT.call(B, "copy_run",
+            {orNull(To), Source, Size, B.getInt64(Offset), B.getInt64(Stride),
+             B.getInt64(PointerSize)});
+  });
+  ForEachRun(Plan.Moved, [&](Value *Size, uint64_t Offset, uint64_t Stride, Type *Ty) {
+    emitOperation(L, Op::Move, B.getVoidTy(),
+                  {To.Pointer, To.Present, B.getInt32(To.Class),
+                   Ty->isIntegerTy() ? orZero(nullptr, B.getPtrTy()) : Source, Size,
+                   B.getInt64(Offset), B.getInt64(Stride), Constant::getNullValue(Ty),
+                   B.getInt1(IsMixed)});
+  });
+}
+
+void Linearizer::visitMemIntrinsic(MemIntrinsic &Write) {
+  constexpr unsigned MostScalars = 24;
+  const ShadowAddress To = addressOf(Write.getRawDest());
+  if (isZero(To.Present) || isZero(Write.getLength()))
+    return;
+  Expected<WritePlan> Plan = planWrite(Found, Write, hasSecondSweep());
+  if (!Plan)
+    return fail(Plan.takeError());
+  auto *Copy = dyn_cast<MemTransferInst>(&Write);
+  const ShadowAddress From =
+      addressOf(Copy ? Copy->getRawSource() : Constant::getNullValue(B.getPtrTy()));
+  moveAfter(Write);
+  // With one sweep, copying a word that may be a pointer also copies the tangent that it may be.
+  if (!hasSecondSweep())
+    erase_if(Plan->Moved, [&](Piece Lane) {
+      const auto *Slot = upper_bound(Plan->Slots, Lane.Offset);
+      return Slot != Plan->Slots.begin() && Lane.Offset < Slot[-1] + PointerSize;
+    });
+  if (!Plan->Repeats &&
+      (isa<MemMoveInst>(Write) || Plan->Moved.size() + Plan->Slots.size() <= MostScalars))
+    copyOneByOne(*Plan, To, From);
+  else
+    copyInRuns(Write, *Plan, To, From);
+
+  Value *Length = B.CreateZExtOrTrunc(Write.getLength(), B.getInt64Ty());
+  for (const WritePlan::Span Span : Plan->Cleared)
+    if (!Plan->Repeats || Span.Size == Plan->Window)
+      emitShadowWrite(L, Op::Clear, To.offsetBy(B, Span.Offset),
+                      Plan->Repeats ? Length : B.getInt64(Span.Size));
+    else
+      emitOperation(L, Op::Move, B.getVoidTy(),
+                    {To.Pointer, To.Present, B.getInt32(To.Class),
+                     Constant::getNullValue(B.getPtrTy()), Length, B.getInt64(Span.Offset),
+                     B.getInt64(Plan->Window), B.getIntN(8 * Span.Size, 0), B.getFalse()});
+  for (const WritePlan::Span Span : Plan->Mirrored) {
+    const bool IsWhole = !Plan->Repeats || Span.Size == Plan->Window;
+    RT.call(B, "copy_run",
+            {orNull(To), Write.getRawDest(),
+             Plan->Repeats ? Length : B.getInt64(Span.Offset + Span.Size), B.getInt64(Span.Offset),
+             B.getInt64(IsWhole ? 1 : Plan->Window), B.getInt64(IsWhole ? 1 : Span.Size)});
+  }
+}
+
+void Linearizer::mirrorAtomic(Instruction &I, Value *New, Value *Succeeded) {
+  Value *Pointer = I.getOperand(0);
+  ShadowAddress To = addressOf(Pointer);
+  const bool IsWrapped = isa<AtomicCmpXchgInst>(I);
+  if (hasShadow(&I)) {
+    Value *Old = emitShadowLoad(B, To, New->getType());
+    Shadows[&I] =
+        IsWrapped ? B.CreateInsertValue(Constant::getNullValue(I.getType()), Old, 0) : Old;
+  }
+  To.Present = B.CreateAnd(Succeeded, To.Present);
+  if (hasShadow(New))
+    emitShadowWrite(B, Op::Store, To, shadowOf(New));
+  else if (isMirrored(*Found.shadowedNode(Pointer)) && New->getType()->isIntegerTy())
+    emitShadowWrite(B, Op::Store, To, B.CreateLoad(New->getType(), Pointer));
+}
+
+static Error refuseAtomic(const Instruction &I) {
+  return refuse(I, "an atomic operation exchanges or compares active floats",
+                "use an atomic addition whose result is not read, or a lock");
+}
+
+void Linearizer::visitAtomicRMWInst(AtomicRMWInst &Update) {
+  const ShadowAddress To = addressOf(Update.getPointerOperand());
+  if (isZero(To.Present))
+    return;
+  moveAfter(Update);
+  Value *V = Update.getValOperand();
+  const bool Subtracts = Update.getOperation() == AtomicRMWInst::FSub;
+  const bool Adds = Subtracts || Update.getOperation() == AtomicRMWInst::FAdd;
+  if (Adds && lanesOf(Update).empty()) {
+    if (Value *T = tangentOf(V))
+      emitShadowWrite(L, Op::Add, To, Subtracts ? L.CreateFNeg(T) : T);
+  } else if ((V->getType()->isFPOrFPVectorTy() || Update.getOperation() == AtomicRMWInst::Xchg) &&
+             !hasShadow(V) &&
+             Found.Active
+                 .activeBytes(Found.Graph.cellsOf(Update.getPointerOperand()),
+                              byteSize(DL, V->getType()))
+                 .any()) {
+    fail(refuseAtomic(Update));
+  } else {
+    mirrorAtomic(Update, V, B.getTrue());
+  }
+}
+
+void Linearizer::visitAtomicCmpXchgInst(AtomicCmpXchgInst &Swap) {
+  if (isZero(addressOf(Swap.getPointerOperand()).Present))
+    return;
+  if (any_of(Found.Active.lanesOf(Swap.getNewValOperand()),
+             [](Piece Lane) { return !Lane.Ty->isIntegerTy(); }))
+    return fail(refuseAtomic(Swap));
+  moveAfter(Swap);
+  mirrorAtomic(Swap, Swap.getNewValOperand(), B.CreateExtractValue(&Swap, 1));
+}
+
+} // namespace fluxion

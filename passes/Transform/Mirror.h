@@ -1,0 +1,52 @@
+//===- Mirror.h - The blocks of a second sweep, and what they stand for -----------------------===//
+// At first a second sweep refers to the first sweep's values as if it could see them. Residuals
+// then decides how each one gets there.
+//===------------------------------------------------------------------------------------------===//
+#ifndef FLUXION_TRANSFORM_MIRROR_H
+#define FLUXION_TRANSFORM_MIRROR_H
+
+#include "Analysis/Nest.h"
+#include "Transform/Linear.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace fluxion {
+
+/// The loop of the second sweep that visits the iterations of a loop of the first.
+struct MirrorLoop {
+  llvm::BasicBlock *Before; ///< Its preheader.
+  llvm::BasicBlock *Back;   ///< Its latch.
+  llvm::PHINode *Index;     ///< In its header: which iteration it is at.
+  llvm::PHINode *Counter;   ///< The same number in the first sweep.
+  llvm::Value *Trips;       ///< Null unless the first sweep knows it in advance.
+};
+
+struct Mirror {
+  Mirror(Linearized &Own) : Own(Own), Order(*Own.First, *Own.Flow.Exit) {}
+
+  /// The function that holds the second sweep.
+  llvm::Function &function() const { return *(Own.Second ? Own.Second : Own.First); }
+  bool contains(const llvm::Value *V) const;
+  /// Whether the second sweep of \p L, or of the whole function if that is null, follows at once in
+  /// the same function. Its values then need no tape.
+  bool isJoint(const llvm::Loop *L) const {
+    return L ? Fused.contains(L) : Own.Kind == Sweeps::Joint;
+  }
+  /// The innermost fused loop around \p L, or \p L itself if it is one.
+  const llvm::Loop *regionOf(const llvm::Loop *L) const;
+  /// The position of the first sweep at which memory is as \p I of the second sweep finds it.
+  Nest::Position positionOf(const llvm::Instruction &I) const;
+
+  Linearized &Own;
+  Nest Order;
+  llvm::DenseMap<const llvm::BasicBlock *, llvm::BasicBlock *> Originals;
+  llvm::DenseMap<const llvm::Instruction *, Nest::Position> Positions;
+  llvm::MapVector<const llvm::Loop *, MirrorLoop> Loops;
+  /// For each fused loop, the classes of memory that are dead at the end of an iteration.
+  llvm::DenseMap<const llvm::Loop *, llvm::DenseSet<unsigned>> Fused;
+  llvm::MapVector<const llvm::Instruction *, llvm::CallInst *> Undos; ///< By the primal store.
+};
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,37 @@
+//===- Scopes.h - Tell LLVM which accesses cannot overlap -------------------------------------===//
+#ifndef FLUXION_TRANSFORM_SCOPES_H
+#define FLUXION_TRANSFORM_SCOPES_H
+
+#include "Analysis/MemoryGraph.h"
+#include "Prepare/Program.h"
+
+#include <array>
+
+namespace fluxion {
+
+/// Primal memory, shadows and the tape never overlap, and neither do two classes of the memory
+/// graph. The claims hold within one invocation of a request.
+class Scopes {
+public:
+  Scopes(llvm::LLVMContext &C, bool IsEnabled);
+
+  void tagPrimal(const Program &P, const MemoryGraph &G) const;
+  void tagShadow(llvm::Instruction &Access, unsigned Class);
+  void tagTape(llvm::Instruction &Access) const;
+  /// Puts \p Access in the class of the primal access \p Model, with none of its other claims.
+  void tagLike(llvm::Instruction &Access, const llvm::Instruction &Model) const;
+
+private:
+  /// Classes share scopes, so that the lists stay short.
+  static constexpr unsigned Buckets = 12, TapeScope = 2 * Buckets;
+
+  void tag(llvm::Instruction &Access, unsigned Scope) const;
+
+  bool IsEnabled;
+  std::array<llvm::MDNode *, TapeScope + 1> Own{}, Others{};
+  llvm::DenseMap<unsigned, unsigned> ShadowBuckets;
+};
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,97 @@
+//===- SecondSweep.cpp - Give each linearized function its second sweep and its tape ----------===//
+#include "Transform/SecondSweep.h"
+
+#include "Library/Library.h"
+#include "Support/Editing.h"
+#include "Support/Origin.h"
+#include "Transform/Boundary.h"
+#include "Transform/Frees.h"
+#include "Transform/Tape.h"
+#include "Transform/Transpose.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+/// The second sweep may put back what \p Store overwrote if nobody sees that memory afterwards.
+static bool mayBeUndone(const StoreInst &Store, const Linearized &Own, const Workshop &Shop) {
+  if (!Shop.Opts.Journal || Own.Kind != Sweeps::Joint || !Store.isSimple() ||
+      !Store.getValueOperand()->getType()->isFPOrFPVectorTy())
+    return false;
+  const SmallVector<const Place *> Written = Shop.Accesses.writtenBy(Store);
+  const Node *Target = Written.size() == 1 ? Written.front()->Memory : nullptr;
+  return Target && !Target->is(Node::Exposed | Node::Volatile | Node::Callback) &&
+         !Target->hasMutableGlobal();
+}
+
+static void lowerUndos(Mirror &Sweep, const Scopes &Aliasing) {
+  for (auto [Store, Undo] : Sweep.Undos) {
+    Aliasing.tagLike(*IRBuilder<>(Undo).CreateAlignedStore(Undo->getOperand(1), Undo->getOperand(0),
+                                                           cast<StoreInst>(Store)->getAlign()),
+                     *Store);
+    Undo->eraseFromParent();
+  }
+}
+
+static void eraseLinearPart(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isLinear(&I)) {
+      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+      I.eraseFromParent();
+    }
+}
+
+/// Returns the size of the function's record.
+static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
+                                 const Workshop &Shop, DenseSet<unsigned> &Reloaded) {
+  if (!Own.Flow.Exit || (Own.Kind == Sweeps::Apart && !Own.Second)) {
+    eraseLinearPart(*Own.First);
+    if (Own.Second)
+      IRBuilder<>(BasicBlock::Create(Own.Second->getContext(), "", Own.Second)).CreateUnreachable();
+    return 0;
+  }
+  Mirror Sweep(Own);
+  const auto MayBeUndone = [&](const StoreInst &Store) { return mayBeUndone(Store, Own, Shop); };
+  const auto AtMark = [&](IRBuilderBase &B) {
+    emitClearing(B, Shop.Found, Shop.Wanted, Code, Own.tape(), Shop.RT);
+  };
+  transpose(Sweep, Shop.RT, {{}, MayBeUndone, Shop.Opts.Index, AtMark});
+
+  // What the tape would keep for dead code is lost for good, so that code goes first.
+  eraseDeadCode(Sweep.function(), [&](Instruction &I) { return Sweep.contains(&I); });
+  const Residuals Plan = planResiduals(Sweep, Shop.Accesses, Shop.Opts);
+  Reloaded.insert(Plan.Reloaded.begin(), Plan.Reloaded.end());
+  const uint64_t Size = emitTape(Sweep, Plan, Shop.RT, Shop.Aliasing, Shop.Wanted.IsNested);
+  lowerUndos(Sweep, Shop.Aliasing);
+  if (Own.Second) {
+    describeGenerated(*Own.Second, *Own.First);
+    Own.Second->setDoesNotThrow();
+  }
+  return Size;
+}
+
+uint64_t buildSecondSweeps(LinearizedProgram &Code, const Workshop &Shop) {
+  DenseMap<const Function *, uint64_t> Sizes;
+  DenseSet<unsigned> Reloaded;
+  for (auto &[F, Own] : Code.Functions)
+    Sizes[F] = buildSecondSweep(Own, Code, Shop, Reloaded);
+
+  for (auto &[Record, Callee] : Code.Records)
+    if (auto *Allocation = cast_or_null<CallInst>(Record); Allocation && Sizes[Callee])
+      Allocation->setArgOperand(
+          1, ConstantInt::get(Allocation->getArgOperand(1)->getType(), Sizes[Callee]));
+    else if (Allocation)
+      replaceCall(*Allocation, Constant::getNullValue(Allocation->getType()));
+  for (auto &[Call, Class] : Code.Frees)
+    if (auto *Free = cast_or_null<CallBase>(Call); Free && Reloaded.contains(Class)) {
+      IRBuilder<> B(Free);
+      emitDeferredFree(B, Shop.RT, Free->getFunction()->getArg(0), *Free,
+                       Free->getArgOperand(describe(*Free).find("p").value_or(0)));
+      replaceCall(*Free, nullptr);
+    }
+  return Sizes[Code.entry().Primal];
+}
+
+} // namespace fluxion

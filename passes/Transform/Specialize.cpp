@@ -1,0 +1,135 @@
+//===- Specialize.cpp - Optimize a request's program, and resolve its indirect calls ----------===//
+#include "Transform/Specialize.h"
+
+#include "Analysis/GraphBuilder.h"
+#include "Library/Library.h"
+#include "Prepare/Intrinsics.h"
+#include "Support/Editing.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+/// Lists on an indirect call the targets that it has already been compared with.
+static constexpr StringLiteral TriedKind = "fluxion.tried";
+
+/// The byte offset in a vtable from which \p Call loads its callee, if it looks like a virtual
+/// call.
+static std::optional<int64_t> vtableOffset(const CallBase &Call) {
+  const auto *Slot = dyn_cast<LoadInst>(Call.getCalledOperand());
+  int64_t Offset = 0;
+  const auto *Table = dyn_cast_or_null<LoadInst>(
+      Slot ? GetPointerBaseWithConstantOffset(Slot->getPointerOperand(), Offset,
+                                              Call.getModule()->getDataLayout())
+           : nullptr);
+  return Table && is_contained(Call.args(), Table->getPointerOperand()) ? std::optional(Offset)
+                                                                        : std::nullopt;
+}
+
+/// Whether the address of \p F is used other than in the vtables that do not have it at \p Offset.
+static bool mayBeCalledAt(const Function &F, std::optional<int64_t> Offset) {
+  return any_of(F.uses(), [&](const Use &U) {
+    if (const auto *Call = dyn_cast<CallBase>(U.getUser()))
+      return !Call->isCallee(&U) && !Call->getCalledOperand()->getName().contains("__enzyme_") &&
+             !Call->getFunction()->getName().starts_with("fluxion.");
+    if (isa<ICmpInst, Function>(U.getUser()) ||
+        U.getUser()->use_empty() == isa<Constant>(U.getUser()))
+      return isa<StoreInst>(U.getUser());
+    const auto *Table = dyn_cast<ConstantArray>(U.getUser());
+    if (!Table || !any_of(Table->users(), [](const User *Group) {
+          return any_of(Group->users(),
+                        [](const User *G) { return G->getName().starts_with("_ZT"); });
+        }))
+      return true;
+    // The address point follows the offsets and the type information, which are not functions.
+    const auto *First =
+        find_if(Table->operands(), [](const Value *V) { return isa<Function, GlobalAlias>(V); });
+    return !Offset || isZero(First[-1]) ||
+           (&U - First) * static_cast<int64_t>(MemoryGraph::PointerSize) == *Offset;
+  });
+}
+
+static SmallVector<Function *> targetsOf(CallBase &Call, const MemoryGraph &G) {
+  const Node &Callee = G[G.pointeeOf(Call.getCalledOperand())->Node];
+  const auto Fits = [&](const Function &F) {
+    return F.getFunctionType() == Call.getFunctionType() && !F.isIntrinsic();
+  };
+  SetVector<Function *> Targets;
+  for (Value *Object : Callee.Objects)
+    if (auto *F = dyn_cast<Function>(Object);
+        F && Fits(*F) && mayBeCalledAt(*F, vtableOffset(Call)))
+      Targets.insert(F);
+  // A pointer from outside may be any function whose address is taken. One that nothing is known
+  // about would only be refused, so it is left to the last resort.
+  if (Callee.is(Node::Foreign | Node::Visible | Node::Thrown))
+    for (Function &F : *Call.getModule())
+      if (Fits(F) && !F.getName().starts_with("fluxion.") && mayBeCalledAt(F, vtableOffset(Call)) &&
+          (!F.isDeclaration() || describe(F).Kind != Effect::Unknown))
+        Targets.insert(&F);
+  if (const MDNode *Tried = Call.getMetadata(TriedKind))
+    for (const MDOperand &Known : Tried->operands())
+      Targets.remove(mdconst::dyn_extract_or_null<Function>(Known));
+  return Targets.takeVector();
+}
+
+static bool promoteIndirectCalls(Program &P, const Job &Wanted) {
+  SmallVector<CallBase *> Indirect;
+  for (Function *F : P.functions())
+    copy_if(collect<CallBase>(*F), std::back_inserter(Indirect), [](const CallBase *Call) {
+      return Call->isIndirectCall() && describe(*Call).Kind == Effect::Unknown;
+    });
+  if (Indirect.empty())
+    return false;
+  const MemoryGraph G = buildMemoryGraph(P, Wanted);
+  SmallVector<SmallVector<Function *>> Targets;
+  for (CallBase *Call : Indirect)
+    Targets.push_back(G.pointeeOf(Call->getCalledOperand()) ? targetsOf(*Call, G)
+                                                            : SmallVector<Function *>());
+
+  for (auto [Call, Found] : zip(Indirect, Targets))
+    for (Function *Target : Found) {
+      promoteCallWithIfThenElse(*Call, Target).setMetadata(TriedKind, nullptr);
+      Call->setMetadata(
+          TriedKind,
+          MDNode::concatenate(Call->getMetadata(TriedKind),
+                              MDNode::get(Call->getContext(), ConstantAsMetadata::get(Target))));
+    }
+  return any_of(Targets, [](const auto &Found) { return !Found.empty(); });
+}
+
+ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Options &Opts,
+                        const Scopes &Aliasing) {
+  constexpr unsigned MostRounds = 16, MostInliningRounds = 3;
+  DenseMap<const Function *, unsigned> OptimizedSize;
+  for (unsigned Round = 0; Round < MostRounds; ++Round) {
+    if (Opts.Optimize && Round < MostInliningRounds) {
+      P.inlineCalls();
+      for (Function *F : P.functions())
+        if (OptimizedSize.lookup(F) != F->getInstructionCount()) {
+          Opt.optimize(*F);
+          OptimizedSize[F] = F->getInstructionCount();
+        }
+    }
+    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted))
+      break;
+    P.addCallees();
+  }
+  for (Function *F : P.functions())
+    for (CallBase *Call : collect<CallBase>(*F))
+      Call->setMetadata(TriedKind, nullptr);
+
+  if (Opts.Alias)
+    Aliasing.tagPrimal(P, buildMemoryGraph(P, Wanted));
+  for (Function *F : P.functions()) {
+    if (Opts.Optimize)
+      Opt.hoist(*F);
+    markRounding(*F);
+  }
+  P.addCallees();
+  return canonicalizeControlFlow(P, Opt, Wanted.Kind != Form::Pushforward);
+}
+
+} // namespace fluxion
