@@ -18,5 +18,6 @@ message(STATUS "Building Fluxion for LLVM ${LLVM_PACKAGE_VERSION}")
 
 add_subdirectory(runtime)
 add_subdirectory(passes)
+add_subdirectory(tools/fluxion-opt)
 
 include(cmake/Install.cmake)

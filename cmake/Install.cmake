@@ -9,6 +9,7 @@ write_basic_package_version_file(${package}/FluxionConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
 
 install(TARGETS fluxion-plugin LIBRARY DESTINATION lib/fluxion)
+install(TARGETS fluxion-opt RUNTIME DESTINATION bin)
 install(DIRECTORY include/ DESTINATION include)
 install(FILES ${package}/FluxionConfig.cmake ${package}/FluxionConfigVersion.cmake
   cmake/Consumer.cmake DESTINATION lib/cmake/Fluxion)

@@ -150,10 +150,48 @@ uint64_t Activity::regionsWrittenBy(const Instruction &I) const {
   return IsActive ? G[To[0].Node].Regions : 0;
 }
 
+bool Activity::reachesVaried(const Value *V) const {
+  SetVector<NodeId> Reached;
+  G.addReachable(V, Reached);
+  return isVaried(V) || any_of(Reached, [&](NodeId Id) { return Tainted[Id] || isVaried(Id); });
+}
+
+/// Lets each rule that gets a derivative pass it to all of its operands. Returns whether one did.
+bool Activity::followRules(ArrayRef<const CallBase *> Rules) {
+  const BitVector Before = Tainted;
+  for (const Flow &F : G.flows())
+    if (const NodeId To = G.resolve(F.To).Node;
+        F.CarriesDerivatives && !G[To].Register && Tainted[G.resolve(F.From).Node])
+      Tainted.set(To);
+  for (const CallBase *Rule : Rules) {
+    const auto Pointers = drop_begin(Rule->args(), 3);
+    SetVector<NodeId> Reached;
+    if (any_of(Pointers, [&](const Value *V) { return reachesVaried(V); }))
+      for (const Value *Pointer : Pointers)
+        G.addReachable(Pointer, Reached);
+    for (const NodeId Id : Reached) {
+      Tainted.set(Id);
+      addAllFloats(Varied, Id);
+    }
+  }
+  return Tainted != Before;
+}
+
 void Activity::findVaried(const Job &Wanted) {
+  // While it is open which rules apply, one that gets only constants must make nothing varied.
+  SmallVector<const CallBase *> Rules;
+  bool IsChoosing = false;
+  for (Function *F : P.functions())
+    for (const CallBase *Call : collect<CallBase>(*F)) {
+      IsChoosing |= operationOf(Call) == Op::Varied;
+      if (operationOf(Call) == Op::Linear)
+        Rules.push_back(Call);
+    }
+  Tainted.resize(G.size());
   for (const NodeId Id : Memory) {
-    if (!isMirrored(G[Id]))
+    if (!(IsChoosing ? G[Id].is(Node::Visible) : isMirrored(G[Id])))
       continue;
+    Tainted.set(Id);
     addAllFloats(Varied, Id);
     // Bytes that only integer arithmetic reads, on their way into a float, may be floats too.
     for (const int64_t Offset : make_first_range(Useful.entriesOf(Id)))
@@ -181,7 +219,7 @@ void Activity::findVaried(const Job &Wanted) {
              isActive(Id);
     });
     addAliases(Varied, Adopting, InNamed);
-  } while (Before != std::pair(Adopting, InNamed));
+  } while ((IsChoosing && followRules(Rules)) || Before != std::pair(Adopting, InNamed));
 }
 
 void Activity::findSingular() {

@@ -28,6 +28,8 @@ public:
   bool isVaried(NodeId Id) const { return Varied.any(Id); }
   bool isVaried(Cell Start, uint64_t Size) const { return Varied.overlaps(Start, Size); }
   bool isActive(NodeId Id) const;
+  /// Whether \p V, or memory that it leads to, may hold a derivative, known to be a float or not.
+  bool reachesVaried(const llvm::Value *V) const;
   /// Whether \p V may be infinite or NaN although all inputs are finite and nothing overflows.
   bool mayBeSingular(const llvm::Value *V) const { return Singular.any(V); }
 
@@ -43,6 +45,7 @@ public:
 private:
   void findUseful(const Job &Wanted);
   void findVaried(const Job &Wanted);
+  bool followRules(llvm::ArrayRef<const llvm::CallBase *> Rules);
   void findSingular();
   void addAllFloats(Facts &To, NodeId Id) const;
   /// Gives \p To the floats of each node that may be the same memory as one in these regions.
@@ -58,6 +61,7 @@ private:
   llvm::SmallVector<NodeId> Memory; ///< The nodes that are not registers.
   Facts Varied, Useful, Singular;
   uint64_t Adopting = 0;
+  llvm::BitVector Tainted; ///< The memory that a caller or a rule may have given derivatives.
 };
 
 /// Whether the result or a partial of \p I may be infinite or NaN at finite operands.

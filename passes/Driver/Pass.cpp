@@ -1,37 +1,81 @@
 //===- Pass.cpp - The module pass -------------------------------------------------------------===//
 #include "Driver/Pass.h"
 
+#include "Driver/Markers.h"
 #include "Driver/Worklist.h"
 #include "Driver/Wrappers.h"
 #include "Request/Enzyme.h"
+#include "Request/StandIns.h"
 #include "Support/Editing.h"
 
 using namespace llvm;
 
 namespace fluxion {
 
-static void lowerEnzymeCalls(Requests &Wanted) {
+static void lowerEnzymeCalls(Requests &Wanted, LinkTime Later) {
   Module &M = Wanted.module();
-  for (CallBase *Call : enzymeCalls(M))
+  for (CallBase *Call : enzymeCalls(M)) {
+    Value *Operand = enzymeTarget(*Call);
+    const Function *Target = Operand ? knownFunction(Operand) : nullptr;
+    if (Operand && !Target && Later == LinkTime::Full)
+      continue;
     if (Error E = lowerEnzymeCall(*Call, Wanted)) {
-      Value *Operand = enzymeTarget(*Call);
-      const Function *Target = Operand ? knownFunction(Operand) : nullptr;
       reportRefusal(M.getContext(), std::move(E), Target ? sourceName(*Target) : "", siteOf(*Call));
       replaceCall(*Call, nullptr);
     }
-  eraseEnzymeMarkers(M);
+  }
+  if (enzymeCalls(M).empty())
+    eraseEnzymeMarkers(M);
+}
+
+static void readEnzymeRules(Module &M, Witnesses &Known, Runtime &RT) {
+  for (GlobalVariable *G : enzymeRegistrations(M)) {
+    Constant *First = G->getInitializer()->getAggregateElement(0U);
+    const Function *F = knownFunction(First ? First : G->getInitializer());
+    reportRefusal(M.getContext(), addEnzymeRegistration(*G, Known, RT), F ? sourceName(*F) : "",
+                  {F, "", {}});
+  }
+}
+
+static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Later) {
+  Witnesses Known(M);
+  Engine Builder(M, Settings.Opts,
+                 [&](Function &F, bool Reverse) { return Known.standIn(F, Reverse); });
+  Requests Wanted(M, Builder.runtime());
+  inlineWrappers(M, Builder.optimizer(), Builder.runtime(), Later == LinkTime::Full);
+
+  Known.load();
+  SmallVector<Declaration, 0> Declared = takeDeclarations(M);
+  for (const auto &[Name, Text] : Settings.Specs) {
+    Declaration &D = Declared.emplace_back();
+    D.Site.Function = D.Of = M.getFunction(Name);
+    D.Text = Text;
+    D.Exports = !StringRef(Text).contains_insensitive("emit");
+  }
+  erase_if(Declared, [](const Declaration &D) { return !D.Of; });
+  readEnzymeRules(M, Known, Builder.runtime());
+  lowerMarkers(Wanted, Known, Builder.optimizer(), Declared);
+  declare(Declared, Wanted, Known, Settings.Types);
+  lowerEnzymeCalls(Wanted, Later);
+
+  Worklist(Wanted, Known, Builder, Later, Settings.Analysis).run();
+  if (Later == LinkTime::Full)
+    Known.save();
+  Builder.finish();
+  eraseUnusedHeaderFunctions(M);
 }
 
 bool differentiate(Module &M, const PassSettings &Settings) {
-  if (enzymeCalls(M).empty())
-    return false;
-  Engine Builder(M, Settings.Opts, [](Function &, bool) -> Function * { return nullptr; });
-  Requests Wanted(M, Builder.runtime());
-  inlineWrappers(M, Builder.optimizer(), Builder.runtime());
-  lowerEnzymeCalls(Wanted);
-  Worklist(Wanted, Builder).run(Settings.Analysis);
-  Builder.finish();
-  return true;
+  const LinkTime Later = Settings.IsCompileStep ? linkTimeOf(M) : LinkTime::None;
+  const bool WasProtected = !Settings.IsCompileStep && dropProtection(M);
+  const bool HasWork = !Settings.Specs.empty() || usesHeaders(M) || hasDeclarations(M) ||
+                       Witnesses::areSavedIn(M) || !enzymeCalls(M).empty() ||
+                       !enzymeRegistrations(M).empty();
+  if (HasWork)
+    answerRequests(M, Settings, Later);
+  if (Later == LinkTime::Full)
+    protectUntilLinkTime(M);
+  return HasWork || WasProtected || Later == LinkTime::Full;
 }
 
 } // namespace fluxion

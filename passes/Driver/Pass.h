@@ -12,7 +12,13 @@ struct PassSettings {
   Options Opts;
   std::string Analysis;       ///< The analysis to print for each request, if any.
   bool IsCompileStep = false; ///< A link step may follow that sees more of the program.
+  /// The symbols of functions, each with a spec that it does not carry itself.
+  std::vector<std::pair<std::string, std::string>> Specs;
+  llvm::raw_ostream *Types = nullptr; ///< Where to print the type of each declared derivative.
 };
+
+/// The options that `-fluxion-options` and \p More give.
+llvm::Expected<Options> optionsFromCommandLine(llvm::StringRef More = "");
 
 /// Answers all requests in \p M, and reports errors to its context. Returns whether it changed.
 bool differentiate(llvm::Module &M, const PassSettings &Settings);

@@ -12,6 +12,10 @@ static cl::opt<std::string> OptionText(
     "fluxion-options",
     cl::desc("Optimizations for Fluxion to leave out, such as no-fuse,no-sink or tape-all"));
 
+Expected<Options> fluxion::optionsFromCommandLine(StringRef More) {
+  return Options::parse((OptionText + "," + More).str());
+}
+
 namespace {
 /// Stands where the pass would be, since only a module's context can report an error.
 struct BadOptionsPass : PassInfoMixin<BadOptionsPass> {
@@ -26,7 +30,7 @@ struct BadOptionsPass : PassInfoMixin<BadOptionsPass> {
 } // namespace
 
 static void addPass(ModulePassManager &Passes, PassSettings Settings, StringRef MoreOptions = "") {
-  if (Error E = Options::parse((OptionText + "," + MoreOptions).str()).moveInto(Settings.Opts))
+  if (Error E = optionsFromCommandLine(MoreOptions).moveInto(Settings.Opts))
     Passes.addPass(BadOptionsPass{{}, toString(std::move(E))});
   else
     Passes.addPass(FluxionPass(std::move(Settings)));

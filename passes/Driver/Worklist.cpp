@@ -1,6 +1,7 @@
 //===- Worklist.cpp - Give every request its derivative, inner ones first ---------------------===//
 #include "Driver/Worklist.h"
 
+#include "Library/Library.h"
 #include "Support/Editing.h"
 
 using namespace llvm;
@@ -15,18 +16,26 @@ void Worklist::findInner(Item &Outer) {
   size_t Next = 0;
   auto Follow = [&](SetVector<Item *> &Found) {
     for (; Next < Reached.size(); ++Next) {
-      if (Item *Inner = Owners.lookup(Reached[Next]))
+      Function &F = *Reached[Next];
+      if (Item *Inner = Owners.lookup(&F))
         Found.insert(Inner);
-      for (CallBase *Call : collect<CallBase>(*Reached[Next]))
+      for (const Witness &W : Known.of(F))
+        if (W.Reverse)
+          Reached.insert(W.Reverse);
+      for (CallBase *Call : collect<CallBase>(F)) {
+        if (Call->hasFnAttr(ModelledAttribute) && !Outer.Asked->Wanted.IsNested)
+          continue;
         if (Function *Callee = knownFunction(Call->getCalledOperand()))
           Reached.insert(Callee);
-        else
+        else if (!Call->isInlineAsm())
           IndirectTypes.insert(Call->getFunctionType());
+      }
     }
   };
   Follow(Outer.Inner);
-  for (size_t Known = 0; Known < IndirectTypes.size();) {
-    Known = IndirectTypes.size();
+  Outer.Called.assign(Reached.begin(), Reached.end());
+  for (size_t Seen = 0; Seen < IndirectTypes.size();) {
+    Seen = IndirectTypes.size();
     for (Function &F : Wanted.module())
       if (IndirectTypes.contains(F.getFunctionType()) && F.hasAddressTaken())
         Reached.insert(&F);
@@ -36,14 +45,18 @@ void Worklist::findInner(Item &Outer) {
 }
 
 /// Starts the body of a function that a request has declared.
-static void beginBody(IRBuilderBase &B, Function &Declared) {
+static void beginBody(IRBuilderBase &B, Function &Declared, const Request &Asked) {
   Declared.deleteBody();
   Declared.setLinkage(GlobalValue::InternalLinkage);
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", &Declared));
+  B.SetCurrentDebugLocation(describeGenerated(Declared, *Asked.Wanted.Target));
 }
 
-Error Worklist::derive(Item &Next, StringRef Analysis) {
+Error Worklist::derive(const Item &Next) {
   const Request &Asked = *Next.Asked;
+  for (Function *F : Next.Called)
+    if (Error E = Known.check(*F, Asked.Wanted.Kind))
+      return E;
   if (!Analysis.empty())
     if (Error E = Builder.print(Asked.Wanted, Analysis, errs()))
       return E;
@@ -53,55 +66,87 @@ Error Worklist::derive(Item &Next, StringRef Analysis) {
   for (auto [Declared, Body] :
        zip(Asked.functions(), std::array{Built->First, Built->Second, Built->Release})) {
     IRBuilder<> B(Declared->getContext());
-    beginBody(B, *Declared);
-    B.SetCurrentDebugLocation(describeGenerated(*Declared, *Asked.Wanted.Target));
+    beginBody(B, *Declared, Asked);
     emitReturn(B, callWithAbi(B, *Body, argumentsOf(*Declared)));
   }
   return Error::success();
 }
 
-void Worklist::visit(Item &Next, StringRef Analysis) {
+/// Reports \p E, unless the link step may do better.
+Worklist::State Worklist::settle(const Item &Next, Error E) {
+  State Outcome = State::Done;
+  E = handleErrors(Known.explain(std::move(E)), [&](std::unique_ptr<Refusal> R) -> Error {
+    Outcome = R->LacksBody && Later == LinkTime::Full ? State::Deferred : State::Failed;
+    if (R->LacksBody && Later == LinkTime::Thin)
+      R->Remedy =
+          "use -flto in place of -flto=thin, which never shows the plugin the whole program";
+    erase_if(R->Stack, isInHeader);
+    return Outcome == State::Deferred ? Error::success() : Error(std::move(R));
+  });
+  reportRefusal(Wanted.module().getContext(), std::move(E), Next.Asked->Subject, Next.Asked->Site);
+  return Outcome;
+}
+
+void Worklist::visit(Item &Next) {
   if (Next.Progress != State::Waiting)
     return;
   Next.Progress = State::Started;
   for (Item *Inner : concat<Item *const>(Next.Inner, Next.Possible))
-    visit(*Inner, Analysis);
+    visit(*Inner);
   auto AnyInner = [&](State Progress) {
     return any_of(Next.Inner, [&](const Item *Inner) { return Inner->Progress == Progress; });
   };
-  if (AnyInner(State::Failed)) {
+  if (AnyInner(State::Failed))
     Next.Progress = State::Failed;
-    return;
-  }
-  Error E = AnyInner(State::Started)
-                ? refuseRequest("it needs its own derivative, and so derivatives of every order",
-                                "move the request out of the function, or give the function a rule")
-                : derive(Next, Analysis);
-  Next.Progress = E ? State::Failed : State::Done;
-  reportRefusal(Wanted.module().getContext(), std::move(E), Next.Asked->Subject, Next.Asked->Site);
+  else if (AnyInner(State::Started))
+    Next.Progress =
+        settle(Next, refuseRequest("it needs its own derivative, and so derivatives of every order",
+                                   "move the request out of the function"));
+  else
+    Next.Progress = AnyInner(State::Deferred) ? State::Deferred : settle(Next, derive(Next));
 }
 
-void Worklist::run(StringRef Analysis) {
+/// A derivative that is finished cannot be differentiated again, so inner requests wait too.
+void Worklist::defer(Item &Next) {
+  Next.Progress = State::Deferred;
+  for (Item *Inner : concat<Item *const>(Next.Inner, Next.Possible))
+    if (Inner->Progress == State::Done)
+      defer(*Inner);
+}
+
+void Worklist::run() {
   for (Request &Asked : Wanted.all()) {
     Items.emplace_back().Asked = &Asked;
     for (const Function *F : Asked.functions())
       Owners[F] = &Items.back();
   }
-  for (Item &Outer : Items) {
-    findInner(Outer);
-    for (Item *Inner : concat<Item *const>(Outer.Inner, Outer.Possible))
-      Inner->Asked->Wanted.IsNested = true;
-  }
+  for (bool Again = true; std::exchange(Again, false);)
+    for (Item &Outer : Items) {
+      findInner(Outer);
+      for (Item *Inner : concat<Item *const>(Outer.Inner, Outer.Possible))
+        Again |= !std::exchange(Inner->Asked->Wanted.IsNested, true);
+      if (!Outer.Inner.empty())
+        Known.expectNesting();
+    }
   for (Item &Next : Items)
-    visit(Next, Analysis);
+    visit(Next);
+  for (Item &Next : Items)
+    if (Next.Progress == State::Deferred)
+      defer(Next);
+
   for (const Item &Next : Items)
-    if (Next.Progress == State::Failed)
-      for (Function *Declared : Next.Asked->functions()) {
-        IRBuilder<> B(Declared->getContext());
-        beginBody(B, *Declared);
+    for (auto [Part, Declared] : enumerate(Next.Asked->functions())) {
+      if (Next.Progress == State::Done)
+        continue;
+      IRBuilder<> B(Declared->getContext());
+      beginBody(B, *Declared, *Next.Asked);
+      if (Next.Progress == State::Deferred) {
+        emitDeferred(B, *Next.Asked, Part);
+      } else {
         B.CreateIntrinsic(B.getVoidTy(), Intrinsic::trap, {});
         B.CreateUnreachable();
       }
+    }
 }
 
 } // namespace fluxion

@@ -2,35 +2,43 @@
 #ifndef FLUXION_DRIVER_WORKLIST_H
 #define FLUXION_DRIVER_WORKLIST_H
 
-#include "Request/Request.h"
+#include "Driver/LinkTime.h"
+#include "Request/Witnesses.h"
 #include "Transform/Engine.h"
-
-#include "llvm/ADT/SetVector.h"
 
 namespace fluxion {
 
 class Worklist {
 public:
-  Worklist(Requests &Wanted, Engine &Builder) : Wanted(Wanted), Builder(Builder) {}
+  /// With \p Analysis, it also prints that analysis for each request.
+  Worklist(Requests &Wanted, Witnesses &Known, Engine &Builder, LinkTime Later,
+           llvm::StringRef Analysis)
+      : Wanted(Wanted), Known(Known), Builder(Builder), Later(Later), Analysis(Analysis) {}
 
-  /// Defines the functions of all requests. With \p Analysis, it also prints that for each one.
-  void run(llvm::StringRef Analysis);
+  /// Defines the functions of all requests.
+  void run();
 
 private:
-  enum class State : uint8_t { Waiting, Started, Done, Failed };
+  enum class State : uint8_t { Waiting, Started, Done, Deferred, Failed };
   struct Item {
     Request *Asked = nullptr;
     State Progress = State::Waiting;
-    llvm::SetVector<Item *> Inner;    ///< The requests that the target calls.
-    llvm::SetVector<Item *> Possible; ///< Those that it may reach through a function pointer.
+    llvm::SmallVector<llvm::Function *> Called; ///< The functions that the target reaches directly.
+    llvm::SetVector<Item *> Inner;              ///< The requests among them.
+    llvm::SetVector<Item *> Possible;           ///< Those that it may reach through a pointer.
   };
 
   void findInner(Item &Outer);
-  void visit(Item &Next, llvm::StringRef Analysis);
-  llvm::Error derive(Item &Next, llvm::StringRef Analysis);
+  llvm::Error derive(const Item &Next);
+  State settle(const Item &Next, llvm::Error E);
+  void visit(Item &Next);
+  void defer(Item &Next);
 
   Requests &Wanted;
+  Witnesses &Known;
   Engine &Builder;
+  LinkTime Later;
+  llvm::StringRef Analysis;
   std::deque<Item> Items;
   llvm::DenseMap<const llvm::Function *, Item *> Owners;
 };

@@ -4,19 +4,20 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/Wrappers.h"
 
+#include "Driver/Markers.h"
 #include "Prepare/Clones.h"
 #include "Prepare/Equalities.h"
 #include "Request/Enzyme.h"
-#include "Signature/Abi.h"
 #include "Support/Editing.h"
 
-#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 
 namespace fluxion {
 
 static constexpr unsigned DeepestWrapper = 12;
+static constexpr StringLiteral TookMarkers = "fluxion-took-markers";
 
 static SmallVector<CallBase *> callsOf(Function &F) {
   SmallVector<CallBase *> Calls;
@@ -43,29 +44,69 @@ static bool lacksTarget(const CallBase &Call) {
   return Target && !knownFunction(Target);
 }
 
-static void simplify(Function &Host, Optimizer &Opt) {
+/// Whether \p V is a parameter, or is read through one.
+static bool comesFromCaller(Value *V) {
+  V = lookThrough(V);
+  while (auto *Load = dyn_cast<LoadInst>(V))
+    V = lookThrough(getUnderlyingObject(Load->getPointerOperand()));
+  return isa<Argument>(V);
+}
+
+void simplifyHost(Function &Host, Optimizer &Opt) {
   rememberAbi(Host);
   setFastMathAside(Host);
   Opt.simplify(Host);
   restoreFastMath(Host);
 }
 
-/// The functions with a request that depends on what their callers pass.
-static SetVector<Function *> findWrappers(Module &M) {
+static bool isHeaderFunction(const Function &F) {
+  return !F.isDeclaration() && isInHeader({&F, "", {}});
+}
+
+void eraseUnusedHeaderFunctions(Module &M) {
+  for (bool Again = true; std::exchange(Again, false);)
+    for (Function &F : make_early_inc_range(M)) {
+      F.removeDeadConstantUsers();
+      if (F.use_empty() && F.isDiscardableIfUnused() && isHeaderFunction(F)) {
+        F.eraseFromParent();
+        Again = true;
+      }
+    }
+}
+
+/// Clang inlines the header's `always_inline` functions only after this pass.
+static void inlineHeaderFunctions(Module &M, Optimizer &Opt) {
+  for (bool Again = true; std::exchange(Again, false);)
+    for (Function &F : M)
+      if (F.hasFnAttribute(Attribute::AlwaysInline) && isHeaderFunction(F))
+        for (CallBase *Call : callsOf(F))
+          Again |= inlineCall(*Call);
+  eraseUnusedHeaderFunctions(M);
+  SetVector<Function *> Hosts;
+  for (CallBase *Marker : markerCalls(M))
+    Hosts.insert(Marker->getFunction());
+  for (Function *Host : Hosts)
+    simplifyHost(*Host, Opt);
+}
+
+/// The functions with a request whose operands are not all known.
+static SetVector<Function *> findOpenHosts(Module &M, bool OnlyWrappers) {
   SetVector<Function *> Found;
   for (CallBase *Call : enzymeCalls(M))
-    if (lacksTarget(*Call) || receivesMarkers(*Call->getFunction()))
+    if ((lacksTarget(*Call) && (!OnlyWrappers || comesFromCaller(enzymeTarget(*Call)))) ||
+        receivesMarkers(*Call->getFunction()))
       Found.insert(Call->getFunction());
+  for (CallBase *Marker : markerCalls(M))
+    if (any_of(callableOperands(*Marker), comesFromCaller))
+      Found.insert(Marker->getFunction());
   return Found;
 }
 
-/// Other modules may still call a wrapper whose calls in this one were all inlined.
-static void retire(Function &Wrapper, Runtime &RT) {
-  if (Wrapper.use_empty() && Wrapper.isDiscardableIfUnused())
-    return Wrapper.eraseFromParent();
+/// Other files may still call a wrapper whose calls in this one were all inlined.
+static void stopOpenRequests(Function &Wrapper, Runtime &RT) {
   for (CallBase *Call : enzymeCalls(*Wrapper.getParent()))
     if (Call->getFunction() == &Wrapper &&
-        (lacksTarget(*Call) || Wrapper.hasFnAttribute("fluxion-wrapper"))) {
+        (lacksTarget(*Call) || Wrapper.hasFnAttribute(TookMarkers))) {
       IRBuilder<> B(Call);
       emitStop(B, RT,
                "'" + sourceName(Wrapper) +
@@ -75,33 +116,34 @@ static void retire(Function &Wrapper, Runtime &RT) {
     }
 }
 
-void inlineWrappers(Module &M, Optimizer &Opt, Runtime &RT) {
+void inlineWrappers(Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers) {
+  if (M.getFunction(MarkerName))
+    inlineHeaderFunctions(M, Opt);
+  for (Function *Host : findOpenHosts(M, /*OnlyWrappers=*/false))
+    simplifyHost(*Host, Opt);
   SetVector<Function *> Inlined;
   for (unsigned Round = 0; Round < DeepestWrapper; ++Round) {
-    for (Function *Host : findWrappers(M))
-      simplify(*Host, Opt);
     SetVector<Function *> Callers;
-    for (Function *Wrapper : findWrappers(M)) {
+    for (Function *Wrapper : findOpenHosts(M, /*OnlyWrappers=*/true)) {
       if (receivesMarkers(*Wrapper))
-        Wrapper->addFnAttr("fluxion-wrapper");
-      for (CallBase *Call : Wrapper->isInterposable() || Wrapper->arg_empty()
-                                ? SmallVector<CallBase *>()
-                                : callsOf(*Wrapper)) {
-        Function *Caller = Call->getFunction();
-        rememberAbi(*Caller);
-        if (inlineCall(*Call)) {
+        Wrapper->addFnAttr(TookMarkers);
+      for (CallBase *Call :
+           Wrapper->isInterposable() ? SmallVector<CallBase *>() : callsOf(*Wrapper))
+        if (Function *Caller = Call->getFunction(); inlineCall(*Call)) {
           Callers.insert(Caller);
           Inlined.insert(Wrapper);
         }
-      }
     }
     if (Callers.empty())
       break;
     for (Function *Caller : Callers)
-      simplify(*Caller, Opt);
+      simplifyHost(*Caller, Opt);
   }
   for (Function *Wrapper : Inlined)
-    retire(*Wrapper, RT);
+    if (Wrapper->use_empty() && Wrapper->isDiscardableIfUnused())
+      Wrapper->eraseFromParent();
+    else if (!MayGainCallers || Wrapper->hasFnAttribute(TookMarkers))
+      stopOpenRequests(*Wrapper, RT);
 }
 
 } // namespace fluxion

@@ -8,7 +8,13 @@
 namespace fluxion {
 
 /// Moves each request outwards until its target and its markers are constants, if they ever are.
-void inlineWrappers(llvm::Module &M, Optimizer &Opt, Runtime &RT);
+/// With \p MayGainCallers, a wrapper that other files can call is kept for the link step.
+void inlineWrappers(llvm::Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers);
+
+/// Makes the constants in \p Host plain to see, and loses no derivative.
+void simplifyHost(llvm::Function &Host, Optimizer &Opt);
+
+void eraseUnusedHeaderFunctions(llvm::Module &M);
 
 } // namespace fluxion
 

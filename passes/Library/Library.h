@@ -44,6 +44,9 @@ constexpr llvm::StringLiteral InactiveAttribute = "fluxion-inactive";
 /// Marks a model's call of the function that it stands in for. That call has no derivative.
 constexpr llvm::StringLiteral ModelledAttribute = "fluxion-modelled";
 
+/// Marks a call that is differentiated as if its callee had no rule.
+constexpr llvm::StringLiteral NoRuleAttribute = "fluxion-no-rule";
+
 /// What is known of \p F without its body. If that is anything, the body is not to be used.
 LibraryCall describe(const llvm::Function &F);
 LibraryCall describe(const llvm::CallBase &Call);

@@ -52,16 +52,18 @@ static bool hasUsableBody(const Function &F) {
 CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
   auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (!Callee || Callee->isIntrinsic() || Originals.contains(Callee) ||
-      Call.getAttributes().hasFnAttr(InactiveAttribute))
+      Call.getAttributes().hasFnAttr(InactiveAttribute) ||
+      Call.getAttributes().hasFnAttr(ModelledAttribute))
     return nullptr;
 
-  Function *Body = Frozen ? nullptr : StandIn(*Callee);
+  Function *Body =
+      Frozen || Call.getAttributes().hasFnAttr(NoRuleAttribute) ? nullptr : StandIn(*Callee);
   if (Function *Model = Body ? nullptr : modelOf(*Callee, RT)) {
     if (InModel) {
       Call.addFnAttr(Attribute::get(Call.getContext(), ModelledAttribute));
       return nullptr;
     }
-    Body = Call.getAttributes().hasFnAttr(ModelledAttribute) ? nullptr : Model;
+    Body = Model;
   }
   const bool IsInactive = Callee->hasFnAttribute(InactiveAttribute);
   if (!Body && hasUsableBody(*Callee) && (IsInactive || describe(*Callee).Kind == Effect::Unknown))

@@ -30,10 +30,10 @@ public:
   bool addCallees();
   /// Inlines the functions that are called once, and others while the program stays small.
   void inlineCalls();
+  void eraseUnreachable();
 
 private:
   llvm::Function &add(llvm::Function &Shared);
-  void eraseUnreachable();
 
   Clones &Shared;
   Optimizer &Opt;

@@ -11,8 +11,8 @@ namespace fluxion {
 static constexpr StringLiteral Prefix = "fluxion.op.";
 static constexpr StringLiteral Names[] = {"",       "compare", "scale",  "constant", "detach",
                                           "attach", "vanish",  "linear", "shadow",   "defer",
-                                          "load",   "store",   "add",    "clear",    "move",
-                                          "input",  "output",  "apply",  "undo"};
+                                          "varied", "load",    "store",  "add",      "clear",
+                                          "move",   "input",   "output", "apply",    "undo"};
 
 Op operationOf(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);
@@ -44,6 +44,7 @@ static MemoryEffects effectsOf(Op Kind) {
   case Op::Apply:
     return MemoryEffects::unknown();
   case Op::Vanish:
+  case Op::Varied:
     return MemoryEffects::inaccessibleMemOnly();
   default:
     return MemoryEffects::none();

@@ -32,6 +32,8 @@ enum class Op : uint8_t {
   Shadow,
   /// defer(release, data): calls `void release(data)` when no sweep can run any more.
   Defer,
+  /// varied(x): whether x, or memory that it reaches, carries a derivative. It becomes a constant.
+  Varied,
   // The operations on shadow memory begin with the three members of a ShadowAddress.
   Load,  ///< load(address)
   Store, ///< store(address, value)

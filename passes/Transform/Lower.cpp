@@ -66,6 +66,7 @@ void lowerShadowOperations(Function &F, Runtime &RT, Scopes &Aliasing) {
   const SmallVector<CallBase *> Calls = collect<CallBase>(F);
   for (CallBase *Call : reverse(Calls)) {
     Call->removeFnAttr(ModelledAttribute);
+    Call->removeFnAttr(NoRuleAttribute);
     IRBuilder<> B(Call);
     const Op Kind = operationOf(Call);
     if (accessesShadow(Kind)) {

@@ -1,10 +1,12 @@
 //===- Specialize.cpp - Optimize a request's program, and resolve its indirect calls ----------===//
 #include "Transform/Specialize.h"
 
+#include "Analysis/Findings.h"
 #include "Analysis/GraphBuilder.h"
 #include "Library/Library.h"
 #include "Prepare/Intrinsics.h"
 #include "Support/Editing.h"
+#include "Support/Operations.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -100,6 +102,34 @@ static bool promoteIndirectCalls(Program &P, const Job &Wanted) {
   return any_of(Targets, [](const auto &Found) { return !Found.empty(); });
 }
 
+/// Replaces each Op::Varied by its answer. Returns whether there were any.
+static bool chooseRules(Program &P, const Job &Wanted, Optimizer &Opt) {
+  bool Changed = false;
+  for (bool IsLast = false; !IsLast; Changed = true) {
+    SmallVector<CallBase *> Open, Constant;
+    for (Function *F : P.functions())
+      copy_if(collect<CallBase>(*F), std::back_inserter(Open),
+              [](const CallBase *Call) { return operationOf(Call) == Op::Varied; });
+    if (Open.empty())
+      break;
+    // The code that a "no" removes may be all that made another operand vary.
+    const Findings Found(P, Wanted);
+    copy_if(Open, std::back_inserter(Constant), [&](const CallBase *Call) {
+      return !Found.Active.reachesVaried(Call->getArgOperand(0));
+    });
+    IsLast = Constant.empty();
+    SetVector<Function *> Edited;
+    for (CallBase *Call : IsLast ? Open : Constant) {
+      Edited.insert(Call->getFunction());
+      replaceCall(*Call, ConstantInt::getBool(Call->getType(), IsLast));
+    }
+    for (Function *F : Edited)
+      Opt.simplify(*F);
+    P.eraseUnreachable();
+  }
+  return Changed;
+}
+
 ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Options &Opts,
                         const Scopes &Aliasing) {
   constexpr unsigned MostRounds = 16, MostInliningRounds = 3;
@@ -113,7 +143,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
           OptimizedSize[F] = F->getInstructionCount();
         }
     }
-    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted))
+    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted) && !chooseRules(P, Wanted, Opt))
       break;
     P.addCallees();
   }

@@ -1,0 +1,29 @@
+//===- LinkTime.h - Carry requests and rules from an LTO compile to its link step -------------===//
+#ifndef FLUXION_DRIVER_LINKTIME_H
+#define FLUXION_DRIVER_LINKTIME_H
+
+#include "Request/Request.h"
+
+namespace fluxion {
+
+enum class LinkTime : uint8_t { None, Full, Thin };
+
+/// The kind of link-time optimization that the compiler of \p M has been asked for.
+LinkTime linkTimeOf(const llvm::Module &M);
+
+constexpr llvm::StringLiteral DeferredPurpose = "deferred";
+
+/// Fills the empty function \p Part of \p Asked with a marker call that asks for it again.
+void emitDeferred(llvm::IRBuilderBase &B, const Request &Asked, unsigned Part);
+/// Answers such a marker call. Returns false if it is not one that this version wrote.
+bool resumeDeferred(llvm::CallBase &Marker, Requests &Wanted);
+
+/// Keeps the optimizer from losing what a request in another file may need. The module still links
+/// and runs without the plugin.
+void protectUntilLinkTime(llvm::Module &M);
+/// Undoes that. Returns whether there was anything to undo.
+bool dropProtection(llvm::Module &M);
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,51 @@
+//===- Definer.h - The derivatives that a spec defines ----------------------------------------===//
+#ifndef FLUXION_REQUEST_DEFINER_H
+#define FLUXION_REQUEST_DEFINER_H
+
+#include "Request/Buffers.h"
+
+namespace fluxion {
+
+/// Builds private functions that fit the engine's jobs to the types of one signature.
+class Definer {
+public:
+  /// \p Callee is the signature's function, or one that forwards to it.
+  Definer(const Signature &Sig, llvm::Function &Callee, Requests &Wanted, const Frame &Site)
+      : Sig(Sig), Callee(Callee), Wanted(Wanted), Site(Site) {}
+
+  llvm::Expected<llvm::Function *> build(Kind K, const Shape &S);
+  /// Asks for the transpose, only so that a function that is not linear is reported.
+  void checkLinearity() { request(Form::Transpose); }
+  /// Defines the two first sweeps that other modules call, under `exportedName`.
+  void exportSweeps();
+
+private:
+  const Request &request(Form Kind, llvm::Function *Nullable = nullptr);
+  llvm::Function *nullableAdapter();
+  llvm::Function *begin(BufferBuilder &B, Kind K, const Shape &S);
+  llvm::Function *buildFused(Kind K, const Shape &S);
+  llvm::Function *buildFirstSweep(Kind K, const Shape &S);
+  llvm::Function *buildMap(Kind K, const Shape &S);
+  llvm::Function *buildRelease();
+  llvm::SmallVector<llvm::Type *> closureFields() const;
+  uint64_t closureCode(bool Reverse) const;
+
+  const Signature &Sig;
+  llvm::Function &Callee;
+  Requests &Wanted;
+  Frame Site;
+  llvm::Function *Adapters[2] = {}; ///< The second returns its result.
+};
+
+/// `<symbol>.fluxion1.<vjp or jvp>.<roles>`, with one letter for each IR parameter.
+std::string exportedName(const Signature &Sig, bool Reverse);
+
+/// Gives \p Declared, which keeps its attributes, a body that calls \p Body.
+void defineAs(llvm::Function &Declared, llvm::Function &Body);
+
+/// Declares a function of the shape \p S, whose parameters are passed as the original's are.
+llvm::Function *declareShaped(const Signature &Sig, const Shape &S, const llvm::Twine &Name);
+
+} // namespace fluxion
+
+#endif

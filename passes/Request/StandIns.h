@@ -1,0 +1,34 @@
+//===- StandIns.h - Turn rules and the derivatives of other modules into witnesses ------------===//
+#ifndef FLUXION_REQUEST_STANDINS_H
+#define FLUXION_REQUEST_STANDINS_H
+
+#include "Request/Buffers.h"
+#include "Request/Witnesses.h"
+
+namespace fluxion {
+
+/// The witnesses for the rules that \p Declared names by their position in \p Operands.
+llvm::Error addRules(const Signature &Sig, const Spec &Declared,
+                     llvm::ArrayRef<llvm::Function *> Operands, Convention Style, Witnesses &Known,
+                     Runtime &RT);
+
+/// The witness that calls what the module with the function's body exports.
+Witness importedWitness(const Signature &Sig, bool IsLinear, Runtime &RT);
+
+/// The globals whose names contain `__enzyme_`, and the witness that one of them registers.
+llvm::SmallVector<llvm::GlobalVariable *> enzymeRegistrations(llvm::Module &M);
+llvm::Error addEnzymeRegistration(llvm::GlobalVariable &G, Witnesses &Known, Runtime &RT);
+
+/// Starts a stand-in for \p Original, whose arguments are passed in the same way.
+llvm::Function *beginStandIn(llvm::IRBuilderBase &B, llvm::Function &Original);
+
+/// Starts a callback of Op::Linear, `void (data, shadows...)`, or with no shadows of Op::Defer.
+llvm::Function *beginCallback(llvm::IRBuilderBase &B, llvm::Function &Original, size_t Shadows);
+
+/// Has the second sweep call \p Callback with the shadows of \p Places, and \p Release in the end.
+void emitLinear(llvm::IRBuilderBase &B, llvm::Function &Callback, bool Reverse, llvm::Value *Data,
+                llvm::ArrayRef<llvm::Value *> Places, llvm::Function *Release);
+
+} // namespace fluxion
+
+#endif
