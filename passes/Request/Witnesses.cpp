@@ -54,11 +54,11 @@ Error Witnesses::add(Witness New) {
                              "' match equally well",
                          "remove one, or give them different 'wrt' or 'where' clauses");
   }
-  Known.push_back(std::move(New));
-  stable_sort(Known, [](const Witness &X, const Witness &Y) {
+  auto *Place = upper_bound(Known, New, [](const Witness &X, const Witness &Y) {
     return std::tuple(X.Results.empty(), count(X.Covers, 'd'), X.From) <
            std::tuple(Y.Results.empty(), count(Y.Covers, 'd'), Y.From);
   });
+  Known.insert(Place, std::move(New));
   return Error::success();
 }
 
