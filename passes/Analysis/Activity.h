@@ -27,6 +27,7 @@ public:
   bool isUseful(const llvm::Value *V) const { return Useful.any(V); }
   bool isVaried(NodeId Id) const { return Varied.any(Id); }
   bool isVaried(Cell Start, uint64_t Size) const { return Varied.overlaps(Start, Size); }
+  bool isUseful(Cell Start, uint64_t Size) const { return Useful.overlaps(Start, Size); }
   bool isActive(NodeId Id) const;
   /// Whether \p V, or memory that it leads to, may hold a derivative, known to be a float or not.
   bool reachesVaried(const llvm::Value *V) const;

@@ -22,6 +22,7 @@ public:
   bool holdsShadowedPointer(std::optional<Cell> Register) const;
   /// Whether the node's shadow may hold a pointer in the first sweep and a float in the second.
   bool isMixed(const Node &N) const;
+  bool isActive(const Node &N) const { return Busy.contains(&N); }
   /// The globals that get a shadow in each invocation.
   llvm::ArrayRef<llvm::GlobalVariable *> shadowedGlobals() const { return Globals; }
   bool adoptsMemory() const { return Adopts; }
@@ -39,7 +40,7 @@ private:
   void findShadows();
 
   llvm::BitVector Shadowed;
-  llvm::SmallPtrSet<const Node *, 4> Mixed;
+  llvm::SmallPtrSet<const Node *, 4> Mixed, Busy;
   llvm::SmallVector<llvm::GlobalVariable *> Globals;
   bool Adopts = false;
 };

@@ -56,6 +56,13 @@ Nest::Position Nest::positionOf(const Instruction &I) const {
   return Found == Positions.end() ? intervalOf(I.getParent()).First : Found->second;
 }
 
+void Nest::forget(function_ref<bool(const Value *)> IsDoomed) {
+  for (const BasicBlock *BB : Order)
+    for (const Instruction &I : *BB)
+      if (IsDoomed(&I))
+        Positions.erase(&I);
+}
+
 Nest::Interval Nest::intervalOf(const Loop *L) const {
   return {intervalOf(blocksOf(L).front()).First, intervalOf(blocksOf(L).back()).Last};
 }

@@ -31,9 +31,8 @@ public:
   Interval intervalOf(const llvm::BasicBlock *BB) const { return Spans.lookup(BB).Positions; }
   /// The whole function if \p L is null.
   Interval intervalOf(const llvm::Loop *L) const;
-  /// Gives \p New the position of \p Old.
-  void placeAt(const llvm::Instruction &New, Position At) { Positions[&New] = At; }
-  void forget(const llvm::Instruction &I) { Positions.erase(&I); }
+  /// Call it before erasing the instructions that \p IsDoomed accepts.
+  void forget(llvm::function_ref<bool(const llvm::Value *)> IsDoomed);
 
   llvm::Loop *loopOf(const llvm::BasicBlock *BB) const { return Loops.getLoopFor(BB); }
   /// Null for an argument or a constant.

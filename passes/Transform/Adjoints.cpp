@@ -103,7 +103,7 @@ void Adjoints::transposeArithmetic(Instruction &I, Value *D) {
 void Adjoints::transposeMove(Instruction &Move) {
   Value *From = Move.getOperand(3);
   if (isZero(From)) {
-    B.Insert(Move.clone());
+    B.Insert(cloneLinear(Move));
     return;
   }
   const ShadowAddress To = ShadowAddress::of(Move);
@@ -173,7 +173,7 @@ void Adjoints::transpose(Instruction &I) {
   case Op::Output:
     return add(I.getOperand(1), Seeds[IndexOf()]);
   default: // A Clear is its own transpose, and a Linear already names the right callback.
-    B.Insert(I.clone());
+    B.Insert(cloneLinear(I));
   }
 }
 

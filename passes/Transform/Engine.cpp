@@ -5,6 +5,7 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Transform/Boundary.h"
+#include "Transform/Linearity.h"
 #include "Transform/Lower.h"
 #include "Transform/SecondSweep.h"
 #include "Transform/Specialize.h"
@@ -99,8 +100,6 @@ static void sealScopes(Function &Boundary, const LinearizedProgram &Code) {
 
 Expected<Derivative> Engine::derive(const Job &Wanted) {
   const TimeTraceScope Timing("Fluxion", Wanted.Target->getName());
-  if (Wanted.Kind == Form::JVP || Wanted.Kind == Form::Transpose)
-    return refuseRequest("this form of derivative is not supported", "use another");
   State &S = *Shared;
   Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse()), S.Opt);
   Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
@@ -108,10 +107,15 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   const Findings Found(P, Wanted);
   if (Error E = checkForObstacles(Found))
     return E;
+  Expected<SmallVector<WeakVH>> Needless =
+      Wanted.Kind == Form::Transpose ? checkLinearity(Found, Wanted) : SmallVector<WeakVH>();
+  if (!Needless)
+    return Needless.takeError();
   const Overwrites Accesses(Found, Wanted.isSplit());
   Expected<LinearizedProgram> Code = linearize(Found, Wanted, std::move(Flows), S.RT);
   if (!Code)
     return Code.takeError();
+  erasePrimalWork(*Needless);
 
   const Workshop Shop{Wanted, S.Opts, Found, Accesses, S.RT, Aliasing};
   const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);

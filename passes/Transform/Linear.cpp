@@ -18,6 +18,12 @@ bool isLinear(const Value *V) {
 
 void markLinear(Instruction &I) { I.setMetadata(LinearKind, MDNode::get(I.getContext(), {})); }
 
+Instruction *cloneLinear(const Instruction &I) {
+  Instruction *Copy = I.clone();
+  Copy->setMetadata(LinearKind, nullptr);
+  return Copy;
+}
+
 void markStable(Instruction &Load) {
   Load.setMetadata(StableKind, MDNode::get(Load.getContext(), {}));
 }
@@ -28,6 +34,15 @@ void removeMarks(Function &F) {
   for (const StringRef Name : {LinearKind, StableKind})
     for (const unsigned Kind = F.getContext().getMDKindID(Name); Instruction &I : instructions(F))
       I.setMetadata(Kind, nullptr);
+}
+
+void eraseLinearPart(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isLinear(&I)) {
+      if (!I.use_empty())
+        I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+      I.eraseFromParent();
+    }
 }
 
 FastMathFlags tangentFlags(bool IsSum) {

@@ -14,12 +14,15 @@ namespace fluxion {
 
 bool isLinear(const llvm::Value *V);
 void markLinear(llvm::Instruction &I);
+/// A copy of \p I for the second sweep, without the mark.
+llvm::Instruction *cloneLinear(const llvm::Instruction &I);
 
 /// Marks a load of memory that stays the same until the last sweep is over.
 void markStable(llvm::Instruction &Load);
 bool isStable(const llvm::Instruction &I);
 
 void removeMarks(llvm::Function &F);
+void eraseLinearPart(llvm::Function &F);
 
 /// Tangents may be summed in any order, and their zeros have no sign.
 llvm::FastMathFlags tangentFlags(bool IsSum);

@@ -19,7 +19,9 @@ Value *emitTableEntry(IRBuilderBase &B, Runtime &RT, Value *Tape, unsigned Index
 bool isClearedBetweenSweeps(const Findings &Found, const Job &Wanted, const Node &N) {
   if (Wanted.Kind == Form::Pushforward)
     return false;
-  return Found.isMixed(N) ? !N.is(Node::Callback) : Wanted.isSplit() && N.Slots.empty();
+  return Found.isMixed(N)
+             ? !N.is(Node::Callback)
+             : Wanted.isSplit() && (isMirrored(N) ? N.Slots.empty() : Found.isActive(N));
 }
 
 static bool isFloatLane(Piece Lane) { return Lane.Ty->isFPOrFPVectorTy(); }

@@ -19,10 +19,16 @@ struct MirrorLoop {
   llvm::PHINode *Index;     ///< In its header: which iteration it is at.
   llvm::PHINode *Counter;   ///< The same number in the first sweep.
   llvm::Value *Trips;       ///< Null unless the first sweep knows it in advance.
+  llvm::Value *Last;        ///< The number of the last iteration.
 };
 
 struct Mirror {
-  Mirror(Linearized &Own) : Own(Own), Order(*Own.First, *Own.Flow.Exit) {}
+  Mirror(Linearized &Own, bool IsBackward)
+      : Own(Own), IsBackward(IsBackward), Order(*Own.First, *Own.Flow.Exit) {}
+
+  llvm::BasicBlock *createBlock(llvm::BasicBlock &Original, const llvm::Twine &Suffix);
+  /// Fills in the counts of the new loop, at \p B, which is just before it.
+  MirrorLoop &addLoop(llvm::Loop &L, llvm::IRBuilderBase &B, bool UsesTripCount);
 
   /// The function that holds the second sweep.
   llvm::Function &function() const { return *(Own.Second ? Own.Second : Own.First); }
@@ -38,6 +44,7 @@ struct Mirror {
   Nest::Position positionOf(const llvm::Instruction &I) const;
 
   Linearized &Own;
+  bool IsBackward;
   Nest Order;
   llvm::DenseMap<const llvm::BasicBlock *, llvm::BasicBlock *> Originals;
   llvm::DenseMap<const llvm::Instruction *, Nest::Position> Positions;

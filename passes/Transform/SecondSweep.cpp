@@ -6,6 +6,7 @@
 #include "Support/Origin.h"
 #include "Transform/Boundary.h"
 #include "Transform/Frees.h"
+#include "Transform/Replay.h"
 #include "Transform/Tape.h"
 #include "Transform/Transpose.h"
 
@@ -35,14 +36,6 @@ static void lowerUndos(Mirror &Sweep, const Scopes &Aliasing) {
   }
 }
 
-static void eraseLinearPart(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (isLinear(&I)) {
-      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
-      I.eraseFromParent();
-    }
-}
-
 /// Returns the size of the function's record.
 static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
                                  const Workshop &Shop, DenseSet<unsigned> &Reloaded) {
@@ -52,12 +45,15 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
       IRBuilder<>(BasicBlock::Create(Own.Second->getContext(), "", Own.Second)).CreateUnreachable();
     return 0;
   }
-  Mirror Sweep(Own);
+  Mirror Sweep(Own, Shop.Wanted.isReverse());
   const auto MayBeUndone = [&](const StoreInst &Store) { return mayBeUndone(Store, Own, Shop); };
   const auto AtMark = [&](IRBuilderBase &B) {
     emitClearing(B, Shop.Found, Shop.Wanted, Code, Own.tape(), Shop.RT);
   };
-  transpose(Sweep, Shop.RT, {{}, MayBeUndone, Shop.Opts.Index, AtMark});
+  if (Sweep.IsBackward)
+    transpose(Sweep, Shop.RT, {{}, MayBeUndone, Shop.Opts.Index, AtMark});
+  else
+    replay(Sweep, Shop.RT, Shop.Opts.Index);
 
   // What the tape would keep for dead code is lost for good, so that code goes first.
   eraseDeadCode(Sweep.function(), [&](Instruction &I) { return Sweep.contains(&I); });

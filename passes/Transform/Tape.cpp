@@ -4,7 +4,8 @@
 //   - A function has a record, which its caller allocates.
 //   - A counted loop allocates for all iterations at once: an array per value if it is innermost,
 //     so that both sweeps can vectorize, and an array of records otherwise.
-//   - Any other loop allocates a record per iteration, which points to the one before.
+//   - Any other loop allocates a record per iteration, and links them in the order of the second
+//   sweep.
 // The address of a loop's storage is then one more kept value of the scope around it.
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Tape.h"
@@ -102,7 +103,8 @@ private:
     const SmallVector<Value *> Values = Kept[&L];
     Value *Base = nullptr, *MirrorBase = nullptr;
     if (!Mirrored.Trips)
-      std::tie(Base, MirrorBase) = linkRecords(L, Mirrored, Size);
+      std::tie(Base, MirrorBase) =
+          Sweep.IsBackward ? linkBackwards(L, Mirrored, Size) : linkForwards(L, Mirrored, Size);
     for (Value *V : Values) {
       const bool IsApart = IsNested && Mirrored.Trips;
       if (!Base || IsApart) {
@@ -121,7 +123,7 @@ private:
   }
 
   /// Gives the record of the current iteration, in the first sweep and in the second.
-  std::pair<Value *, Value *> linkRecords(Loop &L, const MirrorLoop &Mirrored, uint64_t Size) {
+  std::pair<Value *, Value *> linkBackwards(Loop &L, const MirrorLoop &Mirrored, uint64_t Size) {
     BasicBlock *Header = L.getHeader(), *Latch = Order.latchOf(L), *Exit = Order.exitOf(L);
     PHINode *Previous = IRBuilder<>(Header, Header->begin()).CreatePHI(B.getPtrTy(), 2, "previous");
     B.SetInsertPoint(Header, Header->getFirstInsertionPt());
@@ -140,6 +142,29 @@ private:
     Visited->addIncoming(Last, Mirrored.Before);
     Visited->addIncoming(Before, Mirrored.Back);
     return {Record, Visited};
+  }
+
+  std::pair<Value *, Value *> linkForwards(Loop &L, const MirrorLoop &Mirrored, uint64_t Size) {
+    B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
+    Value *Head = allocate(B.getInt64(WordSize));
+    keep(Head);
+    const auto Link = [&](BasicBlock *Header, BasicBlock *Before, BasicBlock *Back, auto Follow) {
+      PHINode *Previous =
+          IRBuilder<>(Header, Header->begin()).CreatePHI(B.getPtrTy(), 2, "previous");
+      B.SetInsertPoint(Header, Header->getFirstInsertionPt());
+      Value *Record = Follow(Previous);
+      Previous->addIncoming(Head, Before);
+      Previous->addIncoming(Record, Back);
+      return Record;
+    };
+    return {Link(L.getHeader(), L.getLoopPreheader(), Order.latchOf(L),
+                 [&](Value *Previous) {
+                   Value *Record = allocate(B.getInt64(Size));
+                   B.CreateStore(Record, Previous);
+                   return Record;
+                 }),
+            Link(Mirrored.Index->getParent(), Mirrored.Before, Mirrored.Back,
+                 [&](Value *Previous) { return B.CreateLoad(B.getPtrTy(), Previous); })};
   }
 
   Value *address(const Slot &Place, Value *Base, Value *Trips, Value *Iteration) {

@@ -5,7 +5,6 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Transpose.h"
 
-#include "Prepare/Loops.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 #include "Transform/Adjoints.h"
@@ -27,7 +26,7 @@ public:
 
   void run() {
     Linearized &Own = Sweep.Own;
-    BasicBlock *Entry = Own.Second ? createBlock(*Own.Flow.Exit) : nullptr;
+    BasicBlock *Entry = Own.Second ? Sweep.createBlock(*Own.Flow.Exit, "") : nullptr;
     SmallVector<std::pair<BasicBlock *, Region>> Links;
     for (const Fusion &Fused : reverse(How.Fusions))
       Links.emplace_back(Order.latchOf(*Fused.L), transposeFused(Fused));
@@ -38,7 +37,8 @@ public:
     else
       Links.emplace_back(Own.Flow.Exit, Whole);
 
-    eraseLinearPart();
+    Order.forget(isLinear);
+    eraseLinearPart(*Own.First);
     for (auto [Last, Second] : Links) {
       BasicBlock *Rest = Last->splitBasicBlock(Last->getTerminator(), "swept");
       cast<BranchInst>(Last->getTerminator())->setSuccessor(0, Second.First);
@@ -58,15 +58,9 @@ private:
   };
   using Carried = SmallVector<std::pair<PHINode *, Value *>>;
 
-  BasicBlock *createBlock(BasicBlock &Original, const Twine &Suffix = ".back") {
-    BasicBlock *New = BasicBlock::Create(Home.getContext(), Original.getName() + Suffix, &Home);
-    Sweep.Originals[New] = &Original;
-    return New;
-  }
-
   BasicBlock *mirrorOf(BasicBlock *BB) {
     BasicBlock *&Known = Mirrors[BB];
-    return Known ? Known : Known = createBlock(*BB);
+    return Known ? Known : Known = Sweep.createBlock(*BB, ".back");
   }
 
   Region transposeFused(const Fusion &Fused) {
@@ -142,7 +136,7 @@ private:
   /// A new block that passes the cotangents of \p Phis on to their values from \p From.
   BasicBlock *edge(const Carried &Phis, BasicBlock &From, BasicBlock &Original, BasicBlock *To) {
     const IRBuilderBase::InsertPointGuard Restore(B);
-    B.SetInsertPoint(createBlock(Original, ".edge"));
+    B.SetInsertPoint(Sweep.createBlock(Original, ".edge"));
     for (auto [Phi, Cotangent] : Phis)
       Sums.add(Phi->getIncomingValueForBlock(&From), Cotangent);
     B.CreateBr(To);
@@ -203,24 +197,12 @@ private:
       B.CreateBr(edge(Phis, *Latch, Exit, mirrorOf(L.getLoopPreheader())));
       return;
     }
-    const LoopCount Count = Sweep.Own.Flow.Counts.lookup(L.getHeader());
-    MirrorLoop &New = Sweep.Loops[&L];
-    New.Counter = Count.Counter ? cast<PHINode>(&*Count.Counter) : addCounter(L);
-    New.Trips = How.UsesTripCounts ? static_cast<Value *>(Count.Trips) : nullptr;
-    Value *Last = nullptr;
-    if (New.Trips) {
-      Last = B.CreateSub(New.Trips, B.getInt64(1), "last", true, true);
-    } else {
-      Last = IRBuilder<>(&Exit, Exit.begin()).CreatePHI(B.getInt64Ty(), 1, "last");
-      cast<PHINode>(Last)->addIncoming(New.Counter, Latch);
-    }
+    MirrorLoop &New = Sweep.addLoop(L, B, How.UsesTripCounts);
     BasicBlock *Head = mirrorOf(Latch);
     New.Before = edge(Phis, *Latch, Exit, Head);
-    if (!New.Trips) // A phi could not say where its operand is needed.
-      Last = B.CreateFreeze(Last);
     B.CreateBr(New.Before);
     New.Index = IRBuilder<>(Head).CreatePHI(B.getInt64Ty(), 2, "index");
-    New.Index->addIncoming(Last, New.Before);
+    New.Index->addIncoming(New.Last, New.Before);
   }
 
   void leaveHeader(const Loop &L, const Carried &Phis) {
@@ -244,19 +226,6 @@ private:
       Return->setOperand(0, Result);
     else
       B.CreateRet(Result);
-  }
-
-  void eraseLinearPart() {
-    SmallVector<Instruction *> Linear;
-    for (Instruction &I : instructions(*Sweep.Own.First))
-      if (isLinear(&I) && !Sweep.contains(&I))
-        Linear.push_back(&I);
-    for (Instruction *I : Linear)
-      I->dropAllReferences();
-    for (Instruction *I : Linear) {
-      Order.forget(*I);
-      I->eraseFromParent();
-    }
   }
 
   Mirror &Sweep;
