@@ -126,6 +126,8 @@ public:
     if (Type *Declared = aliasType(Load);
         Declared == Load.getType() && Declared->isFloatingPointTy())
       G.edit(reg(&Load)).Flags |= Node::Number;
+    if (loadsFloats(Load))
+      G.edit(reg(&Load)).Flags |= Node::Pointerless;
     for (const Cell From : cells(Load.getPointerOperand()))
       G.addFlow({reg(&Load), From, byteSize(DL, Load.getType()), true, isCopiedByte(&Load)});
   }

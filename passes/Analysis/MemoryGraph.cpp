@@ -148,7 +148,7 @@ void MemoryGraph::touch(NodeId Id) { Touched.insert(Id); }
 
 void MemoryGraph::putSlot(Cell Slot, Cell Pointee) {
   Slot = resolve(Slot);
-  if (Nodes[Slot.Node].is(Node::Number))
+  if (Nodes[Slot.Node].is(Node::Number | Node::Pointerless))
     return;
   auto [Entry, IsNew] = Nodes[Slot.Node].Slots.try_emplace(Slot.Offset, Pointee);
   if (IsNew)
@@ -222,7 +222,8 @@ void MemoryGraph::follow(const Flow &F) {
     if (F.Size == Flow::Unbounded && !edit(F.To).Period)
       return;
   }
-  if (edit(F.To).is(Node::Number) || edit(F.From).is(Node::Number))
+  if (edit(F.To).is(Node::Number | Node::Pointerless) ||
+      edit(F.From).is(Node::Number | Node::Pointerless))
     return;
   SmallVector<std::pair<Cell, Cell>> Found;
   for (auto [From, To] : {std::pair(F.From, F.To), std::pair(F.To, F.From)})

@@ -47,8 +47,9 @@ struct Node {
     Heap = 1 << 6, ///< Allocated during the request.
     Stack = 1 << 7,
     Written = 1 << 8,
-    Measured = 1 << 9, ///< The program asks the allocator for its size.
-    Number = 1 << 10,  ///< A register that holds no pointer.
+    Measured = 1 << 9,     ///< The program asks the allocator for its size.
+    Number = 1 << 10,      ///< A register that holds what its type says, and no pointer.
+    Pointerless = 1 << 11, ///< A register that holds no pointer.
   };
   static constexpr uint64_t GlobalRegion = uint64_t(1) << 63, LibraryRegion = uint64_t(1) << 62;
 

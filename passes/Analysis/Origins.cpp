@@ -1,4 +1,4 @@
-//===- Origins.cpp - Which pointers may come without a shadow ---------------------------------===//
+//===- Origins.cpp - Where each pointer may come from -----------------------------------------===//
 #include "Analysis/Origins.h"
 
 #include "Analysis/Moves.h"
@@ -7,13 +7,15 @@
 #include "Support/Operations.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
 namespace fluxion {
 
-static constexpr uint8_t PointerWidths[] = {MemoryGraph::PointerSize, MemoryGraph::PointerSize};
+static constexpr uint8_t PointerWidths[] = {MemoryGraph::PointerSize, MemoryGraph::PointerSize,
+                                            MemoryGraph::PointerSize};
 
 bool isShadowableGlobal(const Value *Object) {
   const auto *Global = dyn_cast<GlobalVariable>(Object);
@@ -51,7 +53,7 @@ Origins::Origins(const Program &P, const Job &Wanted, const MemoryGraph &G)
              (N.is(Node::Visible | Node::Callback | Node::Thrown) || HasConstant ? Unsure : 0);
     }
     if (const auto *Arg = dyn_cast<Argument>(V); Arg && Arg->getParent() == &P.entry())
-      return Wanted.Params[Arg->getArgNo()] == Role::Shadow ? 0 : Foreign;
+      return Wanted.Params[Arg->getArgNo()] == Role::Shadow ? Given : Foreign;
     if (isa<Constant>(V)) {
       const Value *Object = getUnderlyingObject(V);
       const auto *Global = dyn_cast<GlobalVariable>(Object);
@@ -67,11 +69,69 @@ Origins::Origins(const Program &P, const Job &Wanted, const MemoryGraph &G)
            const int64_t Offset : make_first_range(G[Id].Slots))
         Found.add({Id, Offset}, Seed);
   Found.spread([&](Value &Base) {
-    for (const User *U : Base.users())
-      if (const auto Register = G.registerOf(U);
-          Register && isa<Instruction>(U) && offsets(*cast<Instruction>(U), Base))
+    for (const User *U : Base.users()) {
+      const auto *I = dyn_cast<Instruction>(U);
+      if (const auto Register = G.registerOf(U); Register && I && offsets(*I, Base))
         Found.add(*Register, of(&Base));
+      else if (I && (of(&Base) & Given))
+        readGiven(*I, Base);
+    }
   });
+  findShared(P, Wanted);
+}
+
+/// Calls \p Visit with each slot that \p Copy writes, and its pointee.
+static void forEachCopiedSlot(const MemoryGraph &G, const MemTransferInst &Copy,
+                              function_ref<void(Cell, Cell)> Visit) {
+  const auto *Length = dyn_cast<ConstantInt>(Copy.getLength());
+  for (const Cell To : G.cellsOf(Copy.getRawDest()))
+    G.forEachSlot(
+        To, G.extent({To, To, Length ? Length->getZExtValue() : Flow::Unbounded}),
+        [&](uint64_t At, Cell Pointee) { Visit(To + static_cast<int64_t>(At), Pointee); });
+}
+
+/// The pointers in the caller's memory are the caller's too.
+void Origins::readGiven(const Instruction &Access, const Value &Pointer) {
+  if (const auto *Copy = dyn_cast<MemTransferInst>(&Access);
+      Copy && Copy->getRawSource() == &Pointer)
+    forEachCopiedSlot(G, *Copy, [&](Cell Slot, Cell) { Found.add(Slot, Given); });
+  const std::optional<Cell> Register = G.registerOf(&Access);
+  if (Register && isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(Access))
+    for (const int64_t Offset : make_first_range(G[Register->Node].Slots))
+      Found.add(*Register + Offset, Given);
+}
+
+void Origins::findShared(const Program &P, const Job &Wanted) {
+  SetVector<NodeId> Reached;
+  if (const std::optional<Cell> Result = G.resultOf(P.entry());
+      Result && Wanted.Result == Role::Shadow)
+    Reached.insert(Result->Node);
+  for (const Function *F : P.functions())
+    for (const Instruction &I : instructions(*F)) {
+      if (const auto *Copy = dyn_cast<MemTransferInst>(&I)) {
+        if (of(Copy->getRawDest()) & Given)
+          forEachCopiedSlot(G, *Copy, [&](Cell, Cell Pointee) { Reached.insert(Pointee.Node); });
+      } else if (isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I)) {
+        const bool IsStore = isa<StoreInst>(I);
+        const auto Stored = G.registerOf(I.getOperand(IsStore ? 0 : I.getNumOperands() - 1));
+        if (Stored && (of(I.getOperand(IsStore)) & Given))
+          Reached.insert(Stored->Node);
+      } else if (const auto *Call = dyn_cast<CallBase>(&I);
+                 Call && describe(*Call).Kind == Effect::Frees) {
+        const Value *Block = Call->getArgOperand(describe(*Call).find("p").value_or(0));
+        if (const std::optional<Cell> Freed = G.pointeeOf(Block); Freed && (of(Block) & Given))
+          Reached.insert(Freed->Node);
+      }
+    }
+  G.addReachable(nullptr, Reached);
+  for (const NodeId Id : Reached)
+    if (G[Id].is(Node::Visible))
+      Shared.insert(&G[Id]);
+}
+
+bool Origins::isSeen(const Value *Pointer) const {
+  const std::optional<Cell> Pointee = G.pointeeOf(Pointer);
+  return Pointee && ((of(Pointer) & Given) || isShared(G[Pointee->Node]));
 }
 
 Facts::Mask Origins::of(const Value *Pointer) const {

@@ -1,4 +1,7 @@
-//===- Origins.h - Which pointers may come without a shadow -----------------------------------===//
+//===- Origins.h - Where each pointer may come from -------------------------------------------===//
+// The memory graph merges the blocks that meet in one pointer. Origins follow the direction of each
+// copy, so they still tell the caller's blocks in a node from the request's own.
+//===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_ANALYSIS_ORIGINS_H
 #define FLUXION_ANALYSIS_ORIGINS_H
 
@@ -15,15 +18,23 @@ public:
   /// Whether \p Pointer may refer to nameless memory that is older than the request.
   bool mayBeForeign(const llvm::Value *Pointer) const { return of(Pointer) & Foreign; }
   /// False only if \p Pointer has a shadow whenever its node needs one.
-  bool mayLackShadow(const llvm::Value *Pointer) const { return of(Pointer) != 0; }
+  bool mayLackShadow(const llvm::Value *Pointer) const { return of(Pointer) & (Foreign | Unsure); }
+  /// Whether the caller or a user's rule may see the shadow that \p Pointer leads to, which must
+  /// then stay a valid object.
+  bool isSeen(const llvm::Value *Pointer) const;
+  /// Whether blocks of \p N may change hands between the request and its caller or a user's rule.
+  bool isShared(const Node &N) const { return N.is(Node::Callback) || Shared.contains(&N); }
 
 private:
-  enum Kind : Facts::Mask { Foreign = 1, Unsure = 2 };
+  enum Kind : Facts::Mask { Foreign = 1, Unsure = 2, Given = 4 };
 
   Facts::Mask of(const llvm::Value *Pointer) const;
+  void readGiven(const llvm::Instruction &Access, const llvm::Value &Pointer);
+  void findShared(const Program &P, const Job &Wanted);
 
   const MemoryGraph &G;
   Facts Found;
+  llvm::SmallPtrSet<const Node *, 4> Shared;
 };
 
 /// Whether a request gives \p Object a shadow of its own when its node needs one.

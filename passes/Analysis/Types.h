@@ -23,7 +23,7 @@ llvm::Type *floatType(llvm::LLVMContext &C, unsigned Bit);
 /// Adds to \p To a fact for each float that \p Ty is declared to hold.
 void addFloats(Facts &To, Cell At, const llvm::DataLayout &DL, llvm::Type *Ty);
 
-/// Whether the caller or a user's rule sees the shadow of \p N, which must then be a valid object.
+/// Whether the caller or a user's rule may see the shadow of some block in \p N.
 inline bool isMirrored(const Node &N) { return N.is(Node::Visible | Node::Callback); }
 
 struct Types {

@@ -33,6 +33,7 @@ public:
         Pointer(Write.getOperand(Stored ? 1 : 0)), To(G.cellsOf(Pointer)), Target(G[To[0].Node]) {}
 
   Expected<WritePlan> plan(bool KeepsSeeds) {
+    const bool IsSeen = Found.Sources.isSeen(Pointer);
     findSource();
     Lanes Moved = Found.Active.lanesBetween(From, To, Plan.Window);
     Plan.Slots = Found.shadowedSlots(To, isCopiedByte() ? PointerSize : Plan.Window);
@@ -40,9 +41,10 @@ public:
     Open.resize(Plan.Window);
 
     if (const auto Register = Stored ? G.registerOf(Stored) : std::nullopt;
-        isa_and_nonnull<ConstantFP>(Stored) || (Register && G[Register->Node].is(Node::Number)))
+        isa_and_nonnull<ConstantFP>(Stored) ||
+        (Register && G[Register->Node].is(Node::Number | Node::Pointerless)))
       Plan.Slots.clear();
-    if (isMirrored(Target))
+    if (IsSeen)
       settleByDeclaration(Moved);
     if (Moved.HasTwoWidths)
       return refuseTwoWidths(Write);
@@ -50,7 +52,7 @@ public:
     const auto IsActive = [&](uint64_t Slot) {
       return Open.find_first_in(Slot, std::min(Slot + PointerSize, Plan.Window)) >= 0;
     };
-    if (KeepsSeeds && isMirrored(Target) && any_of(Plan.Slots, IsActive))
+    if (KeepsSeeds && IsSeen && any_of(Plan.Slots, IsActive))
       return refuseLayout(Write);
 
     BitVector Rest = Open;
@@ -62,7 +64,7 @@ public:
         Open.reset(Slot, std::min(Slot + PointerSize, Plan.Window));
     }
     Plan.Cleared = spansOf(Open);
-    if (!isMirrored(Target))
+    if (!IsSeen)
       return Plan;
     for (const Piece Lane : Plan.Moved)
       Rest.set(Lane.Offset, Lane.Offset + byteSize(DL, Lane.Ty));

@@ -5,6 +5,7 @@
 #include "Library/Text.h"
 #include "Prepare/Equalities.h"
 #include "Prepare/Intrinsics.h"
+#include "Prepare/TypeHints.h"
 #include "Prepare/Variadics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -161,6 +162,7 @@ static void normalizeCall(CallBase &Call) {
 void normalize(Function &Clone, Function &Original, Optimizer &Opt) {
   lowerComputedGotos(Clone, Original);
   markOrigin(Clone, Original);
+  hintLoadedFloats(Clone);
   copyByValueParameters(Clone);
   resetAttributes(Clone);
   for (CallBase *Call : collect<CallBase>(Clone))

@@ -6,12 +6,13 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
 namespace fluxion {
 
-static constexpr StringLiteral HintKind = "fluxion.element";
+static constexpr StringLiteral HintKind = "fluxion.element", FloatsKind = "fluxion.floats";
 
 /// Strips arrays, and gives null for bytes, unions and other types that say nothing.
 static Type *informative(Type *Ty) {
@@ -91,6 +92,16 @@ void hintCopiedTypes(Function &F) {
                         MDNode::get(F.getContext(), ConstantAsMetadata::get(PoisonValue::get(Ty))));
   }
 }
+
+void hintLoadedFloats(Function &F) {
+  if (none_of(collect<AllocaInst>(F), isAllocaPromotable))
+    return;
+  for (LoadInst *Load : collect<LoadInst>(F))
+    if (Load->getType()->isFPOrFPVectorTy())
+      Load->setMetadata(FloatsKind, MDNode::get(F.getContext(), {}));
+}
+
+bool loadsFloats(const Instruction &Load) { return Load.getMetadata(FloatsKind); }
 
 Type *hintedElementType(const Instruction &Copy) {
   if (const MDNode *Hint = Copy.getMetadata(HintKind))

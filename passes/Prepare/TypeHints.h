@@ -10,6 +10,13 @@ namespace fluxion {
 /// \p F, before the optimizer removes that evidence.
 void hintCopiedTypes(llvm::Function &F);
 
+/// If no optimizer has run on \p F, notes that its loads of floats are the source's own. Other such
+/// loads may stand for a copy of a union, and so move a pointer.
+void hintLoadedFloats(llvm::Function &F);
+
+/// Whether the source declared that \p Load gives floats, though perhaps of another width.
+bool loadsFloats(const llvm::Instruction &Load);
+
 /// The type of the elements that \p Copy touches, or null. The range starts at an element.
 llvm::Type *hintedElementType(const llvm::Instruction &Copy);
 

@@ -20,7 +20,8 @@ void Linearizer::clearNewShadow(Instruction &Allocation, Value *Shadow, Value *S
   B.CreateMemSet(Shadow, B.getInt8(0), Size, Align(1));
   Shadows[&Allocation] = Shadow;
   // A block on the heap that the caller may come to see keeps its shadow as it is.
-  if (isClearedBetweenSweeps(Found, Wanted, N) && (isa<AllocaInst>(Allocation) || !isMirrored(N))) {
+  if (isClearedBetweenSweeps(Found, Wanted, N) &&
+      (isa<AllocaInst>(Allocation) || !Found.Sources.isShared(N))) {
     RT.call(B, "list_shadow", {Own.tape(), Shadow, Size});
     Result.ListsShadows = true;
   }
@@ -244,7 +245,7 @@ void Linearizer::mirrorAtomic(Instruction &I, Value *New, Value *Succeeded) {
   To.Present = B.CreateAnd(Succeeded, To.Present);
   if (hasShadow(New))
     emitShadowWrite(B, Op::Store, To, shadowOf(New));
-  else if (isMirrored(*Found.shadowedNode(Pointer)) && New->getType()->isIntegerTy())
+  else if (Found.Sources.isSeen(Pointer) && New->getType()->isIntegerTy())
     emitShadowWrite(B, Op::Store, To, B.CreateLoad(New->getType(), Pointer));
 }
 
