@@ -40,8 +40,9 @@ Value *Runtime::materialize(Value *V) {
   auto *F = dyn_cast<Function>(From);
   const bool IsPrivate = !From->isDeclaration() && (F || From->hasLocalLinkage());
   StringRef Stem = From->getName();
-  Stem.consume_front("fx_");
-  const std::string Name = IsPrivate ? (Prefix + Stem).str() : From->getName().str();
+  // A static helper must not be taken for the entry point that has its name after `fx_`.
+  const StringRef Scope = Stem.consume_front("fx_") || !F ? "" : "static.";
+  const std::string Name = IsPrivate ? (Prefix + Scope + Stem).str() : From->getName().str();
   if (GlobalValue *Existing = IsPrivate ? nullptr : M.getNamedValue(Name)) {
     if (!Existing->hasLocalLinkage())
       return Existing;
