@@ -39,8 +39,9 @@ enum class Op : uint8_t {
   Store, ///< store(address, value)
   Add,   ///< add(address, value): adds to what is there.
   Clear, ///< clear(address, bytes)
-  /// move(address, from, size, offset, stride, zero, mixed): copies the scalars that have the type
-  /// of `zero` from a shadow, which may be null: the one at `offset`, and one each `stride` bytes.
+  /// move(address, from, size, offset, stride, zero, mixed, class of from): copies the scalars that
+  /// have the type of `zero` from a shadow, which may be null: the one at `offset`, and one each
+  /// `stride` bytes.
   Move,
   Input,  ///< input(index): a tangent that a linear map takes.
   Output, ///< output(index, tangent): one that it gives.

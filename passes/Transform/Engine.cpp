@@ -111,13 +111,15 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
       Wanted.Kind == Form::Transpose ? checkLinearity(Found, Wanted) : SmallVector<WeakVH>();
   if (!Needless)
     return Needless.takeError();
+  const bool MayFuse = S.Opts.Fuse && Wanted.isReverse() && !Wanted.isSplit();
+  const ScratchClasses Scratch = MayFuse ? findScratch(Found, Flows[&P.entry()]) : ScratchClasses();
   const Overwrites Accesses(Found, Wanted.isSplit());
   Expected<LinearizedProgram> Code = linearize(Found, Wanted, std::move(Flows), S.RT);
   if (!Code)
     return Code.takeError();
   erasePrimalWork(*Needless);
 
-  const Workshop Shop{Wanted, S.Opts, Found, Accesses, S.RT, Aliasing};
+  const Workshop Shop{Wanted, S.Opts, Found, Accesses, Scratch, S.RT, Aliasing};
   const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);
   for (const Linearized &Own : make_second_range(Code->Functions))
     for (Function *F : {Own.First, Own.Second})

@@ -186,7 +186,7 @@ void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const Sh
                   {To.Pointer, To.Present, B.getInt32(To.Class),
                    Ty->isIntegerTy() ? orZero(nullptr, B.getPtrTy()) : Source, Size,
                    B.getInt64(Offset), B.getInt64(Stride), Constant::getNullValue(Ty),
-                   B.getInt1(IsMixed)});
+                   B.getInt1(IsMixed), B.getInt32(From.Class)});
   });
 }
 

@@ -190,7 +190,7 @@ private:
       return true;
     if (!isa<LoadInst>(Load) || Changes.size() > MostUndone ||
         !Writes.writesTo(Read, {At, Known.Horizon}).empty() ||
-        (Region && !Sweep.Fused.find(Region)->second.contains(Read.Class)) ||
+
         !all_of(Changes, [&](const Timeline::Write &W) { return Undone.contains(W.Writer); }))
       return false;
     for (const Timeline::Write &W : Changes)

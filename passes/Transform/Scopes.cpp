@@ -47,9 +47,10 @@ void Scopes::tagPrimal(const Program &P, const MemoryGraph &G) const {
       const std::optional<Cell> Target = Pointer ? G.pointeeOf(Pointer) : std::nullopt;
       if (Target && !G[Target->Node].is(Node::Volatile))
         tag(I, bucketOf(G.classOf(*Target), Given, Buckets));
-      // A math function writes to errno at most, which is volatile and so has no scope.
+      // These write to errno at most, which is volatile and so has no scope.
       const auto *Call = dyn_cast<CallBase>(&I);
-      if (IsEnabled && Call && Call->mayWriteToMemory() && describe(*Call).Kind == Effect::Math)
+      if (IsEnabled && Call && Call->mayWriteToMemory() &&
+          is_contained({Effect::Math, Effect::Allocates}, describe(*Call).Kind))
         I.setMetadata(LLVMContext::MD_noalias, MDNode::concatenate(Own[0], Others[0]));
     }
 }

@@ -6,6 +6,7 @@
 #include "Support/Origin.h"
 #include "Transform/Boundary.h"
 #include "Transform/Frees.h"
+#include "Transform/Fuse.h"
 #include "Transform/Replay.h"
 #include "Transform/Tape.h"
 #include "Transform/Transpose.h"
@@ -17,12 +18,15 @@ using namespace llvm;
 namespace fluxion {
 
 /// The second sweep may put back what \p Store overwrote if nobody sees that memory afterwards.
-static bool mayBeUndone(const StoreInst &Store, const Linearized &Own, const Workshop &Shop) {
-  if (!Shop.Opts.Journal || Own.Kind != Sweeps::Joint || !Store.isSimple() ||
+static bool mayBeUndone(const StoreInst &Store, const Mirror &Sweep, const Workshop &Shop) {
+  if (!Shop.Opts.Journal || Sweep.Own.Kind != Sweeps::Joint || !Store.isSimple() ||
       !Store.getValueOperand()->getType()->isFPOrFPVectorTy())
     return false;
   const SmallVector<const Place *> Written = Shop.Accesses.writtenBy(Store);
   const Node *Target = Written.size() == 1 ? Written.front()->Memory : nullptr;
+  const Loop *Region = Sweep.regionOf(Sweep.Order.loopOf(&Store));
+  if (Target && Region)
+    return Sweep.Fused.find(Region)->second.contains(Written.front()->Class);
   return Target && !Target->is(Node::Exposed | Node::Volatile | Node::Callback) &&
          !Target->hasMutableGlobal();
 }
@@ -46,12 +50,14 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
     return 0;
   }
   Mirror Sweep(Own, Shop.Wanted.isReverse());
-  const auto MayBeUndone = [&](const StoreInst &Store) { return mayBeUndone(Store, Own, Shop); };
+  const auto MayBeUndone = [&](const StoreInst &Store) { return mayBeUndone(Store, Sweep, Shop); };
   const auto AtMark = [&](IRBuilderBase &B) {
     emitClearing(B, Shop.Found, Shop.Wanted, Code, Own.tape(), Shop.RT);
   };
+  const SmallVector<Fusion> Fusions =
+      Own.Kind == Sweeps::Joint ? planFusions(Sweep, Code, Shop) : SmallVector<Fusion>();
   if (Sweep.IsBackward)
-    transpose(Sweep, Shop.RT, {{}, MayBeUndone, Shop.Opts.Index, AtMark});
+    transpose(Sweep, Shop.RT, {Fusions, MayBeUndone, Shop.Opts.Index, AtMark});
   else
     replay(Sweep, Shop.RT, Shop.Opts.Index);
 
@@ -61,6 +67,7 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
   Reloaded.insert(Plan.Reloaded.begin(), Plan.Reloaded.end());
   const uint64_t Size = emitTape(Sweep, Plan, Shop.RT, Shop.Aliasing, Shop.Wanted.IsNested);
   lowerUndos(Sweep, Shop.Aliasing);
+  reuseTape(Sweep, Fusions, Shop.RT);
   if (Own.Second) {
     describeGenerated(*Own.Second, *Own.First);
     Own.Second->setDoesNotThrow();

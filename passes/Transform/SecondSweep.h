@@ -3,6 +3,7 @@
 #define FLUXION_TRANSFORM_SECONDSWEEP_H
 
 #include "Analysis/Overwrites.h"
+#include "Analysis/Scratch.h"
 #include "Transform/Linearize.h"
 #include "Transform/Scopes.h"
 
@@ -14,6 +15,7 @@ struct Workshop {
   const Options &Opts;
   const Findings &Found;
   const Overwrites &Accesses;
+  const ScratchClasses &Scratch;
   Runtime &RT;
   Scopes &Aliasing;
 };
