@@ -1,0 +1,51 @@
+// The oracle's numbers. They share no code and no method with the plugin.
+#ifndef FLUXION_TEST_RANDOM_DUAL_H
+#define FLUXION_TEST_RANDOM_DUAL_H
+
+// All bits zero is the number zero.
+struct real {
+  real() = default;
+  real(double constant) : value(constant), tangent(0), error(0), features(0) {}
+
+  double value, tangent;
+  double error;           // Bounds the rounding error of the tangent, however its terms are summed.
+  unsigned long features; // The constructs through which the tangent has come, one bit each.
+};
+
+struct single : real {
+  single() = default;
+  single(real wide);
+  single(double constant) : single(real(constant)) {}
+};
+
+struct word {
+  unsigned long bits[sizeof(real) / sizeof(long)];
+};
+
+real operator+(real x, real y), operator-(real x, real y), operator-(real x);
+real operator*(real x, real y), operator/(real x, real y);
+real SIN(real x), COS(real x), TANH(real x), EXP(real x), LOG(real x), SQRT(real x), ABS(real x);
+real MAX(real x, real y);
+inline double VALUE(real x) { return x.value; }
+
+// As in C, only two floats give a float.
+template <class T>
+concept is_single = __is_same(T, single);
+template <is_single T> T operator+(T x, T y) { return real(x) + real(y); }
+template <is_single T> T operator-(T x, T y) { return real(x) - real(y); }
+template <is_single T> T operator*(T x, T y) { return real(x) * real(y); }
+
+inline void operator+=(real &x, real y) { x = x + y; }
+inline void operator-=(real &x, real y) { x = x - y; }
+inline void operator*=(real &x, real y) { x = x * y; }
+inline void operator+=(single &x, single y) { x = x + y; }
+
+// While one lives, arithmetic credits its feature.
+struct within {
+  explicit within(int feature);
+  within(const within &) = delete;
+  ~within();
+  unsigned long outer;
+};
+
+#endif

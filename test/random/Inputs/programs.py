@@ -1,0 +1,91 @@
+"""Whole random programs, the files that hold them, and smaller variants of them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import constructs
+from shapes import SHAPES
+from writer import Array, Scope, Writer, plain
+
+FEATURES = [
+    "nested_loops", "irreducible_loops", "early_exits", "recursion", "indirect_calls", "aliasing",
+    "mixed_structs", "unions", "memcpy", "heap_growth", "globals", "exceptions", "floats",
+    "summing_loops", "in_place_updates", "accumulations", "stencils", "selections"]
+LONGEST_TEXT = 1 << 30
+
+
+@dataclass(frozen=True)
+class Program:
+    seed: int
+    text: str  # With the marks that writer.py describes.
+    request: str  # GRADIENT or SPLIT
+
+
+def generate(seed: int, is_cxx: bool, equalities: bool, only_shapes: bool) -> Program:
+    forms = SHAPES if only_shapes else SHAPES + (constructs.CXX if is_cxx else constructs.C)
+    w = Writer(seed, forms, equalities)
+    arrays = [plain("y"), plain("c", False), plain("x", w.chance(0.3))]
+    if w.chance(0.15):
+        arrays += [Array("m[(#) % 3].d"), Array("m[(#) % 3].f")]
+    if w.chance(0.5):
+        arrays += [plain("x", False)] * 2
+    s = Scope(("s",), tuple(arrays))
+    if w.chance(0.2):
+        s = s.leaving("return sum * s;")
+    body = ""
+    while w.budget > 0:
+        body += w.statement(s)
+    if arrays[3:4] == [Array("m[(#) % 3].d")] and w.chance(0.5):
+        body += "‹m[n % 3] = m[1];›" + w.assignment(s)
+    result = w.one_of("sum", "sum", "sum + «s»", "sum * 0.5 + «s * s»", "«SIN(«sum»)» * «s»")
+    text = (f"{' '.join(w.definitions)} static real {w.prefix}(PARAMETERS) {{ real sum = 0; {body} "
+            f"return {result}; }} static void {w.prefix}_reset(void) {{ {' '.join(w.resets)} }}")
+    return Program(seed, text, "SPLIT" if w.chance(0.2) else "GRADIENT")
+
+
+def source(program: Program, for_oracle: bool = False) -> str:
+    def credit(match: re.Match[str]) -> str:
+        return f"within at{match.start()}({FEATURES.index(match[1])});" if for_oracle else ""
+    return re.sub(r"@(\w+);", credit, re.sub("[‹›«»]", "", program.text))
+
+
+def batch_file(programs: list[Program], table: str) -> str:
+    """A file that defines `oracle_programs`, `optimized_programs` or `taped_programs`."""
+    lines, rows = ['#include "program.h"'], []
+    for program in programs:
+        name = f"p{program.seed}"
+        forward = f"{name}_forward" if table != "taped" else "0"
+        reverse = f"{name}_reverse" if table != "oracle" else "0"
+        lines += ["#ifdef __cplusplus", "namespace {", "#endif", source(program, table == "oracle"),
+                  "#ifdef __cplusplus", "}", "#endif",
+                  f"FORWARD({name})" * (table != "taped"),
+                  f"{program.request}({name})" * (table != "oracle")]
+        rows.append(f"{{{program.seed}, {name}_reset, {forward}, {reverse}}}")
+    lines.append(f"C_FUNCTION const struct program {table}_programs[] = {{{', '.join(rows)}, {{0}}}};")
+    return "\n".join(lines) + "\n"
+
+
+def spans(text: str, marks: str) -> list[tuple[int, int]]:
+    """The intervals between two marks from last to first, and the outer before the inner."""
+    found, open_at = [], []
+    for position, character in enumerate(text):
+        if character == marks[0]:
+            open_at.append(position)
+        elif character == marks[1]:
+            found.append((open_at.pop(), position + 1))
+    return found[::-1]
+
+
+def smaller(program: Program, start: int) -> Iterator[tuple[int, Program]]:
+    """Variants with one change each, numbered from `start`. Uses go before their definitions."""
+    text = program.text
+    for marks, nothing in (("‹›", ""), ("«»", "(real)0.5")):
+        for first, end in spans(text, marks):
+            place = len(text) - end + (LONGEST_TEXT if nothing else 0)
+            inside = text[first + 1:end - 1]
+            if place < start:
+                continue
+            parts = [inside[a:b] for a, b in spans(inside, marks)[:3]]
+            for part in (parts[:2] if nothing else [nothing] + parts):
+                yield place, replace(program, text=text[:first] + part + text[end:])

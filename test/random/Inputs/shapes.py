@@ -1,0 +1,158 @@
+"""Random loops of the shapes that the speed optimizations look for, and near misses of them."""
+
+from dataclasses import replace
+
+from writer import Array, Scope, Statement, Writer, plain
+
+
+def summing_loop(w: Writer, s: Scope) -> str:
+    """Fusion needs a sum that feeds only itself, and scratch memory that each iteration fills."""
+    total, t, k = w.name("total"), w.name("t"), w.name("k")
+    scratch = plain(t)
+    has_scratch, on_heap = w.chance(0.6), w.chance(0.4)
+    length = w.one_of("n", "n", "4", "15")
+
+    def iteration(body: Scope) -> str:
+        text = ""
+        if has_scratch:
+            each = body.sealed().counting(f"({k} % 13)")
+            store = f"{t}[{k}] = {w.expression(each)};"
+            if w.chance(0.3):
+                store = w.one_of(f"if ({w.condition(each)}) {store}",
+                                 f"{t}[{k}] += {w.expression(each)};",
+                                 f"{t}[{k}] = SIN({t}[{k} + 1]) * {w.leaf(each)};")
+            first, end = w.choice([("0", length)] * 6 + [("1", length), ("0", body.counters[-1])])
+            read = w.one_of(*[k] * 5, f"{k} + 1", "0")
+            text = (f"‹for (int {k} = {first}; {k} < (int){end}; {k}++) {store}› {w.perhaps(body, 0.1)} "
+                    f"for (int {k} = 0; {k} < {length}; {k}++) "
+                    f"term += {t}[{read}] * {w.expression(each.reading(f'{t}[{k}]'), 1)};")
+        elif w.chance(0.5):
+            text = f"‹{w.loop(replace(body.sealed(), total='term'), lambda b: w.use(b, w.expression(b)))}›"
+        term = w.one_of("term", "SIN(term)", "term * term", f"term * {w.leaf(body)}")
+        add = w.one_of(*[f"{total} += {term};"] * 8, f"{total} -= {term};",
+                       f"if ({w.condition(body)}) {total} += {term};",
+                       f"{total} += {term}; {total} += {w.leaf(body)};",
+                       f"{total} = {term} - {total};", f"{total} = {total} * 0.5 + {term};",
+                       f"{total} += {term}; {s.total} += SIN({total});",
+                       f"{total} += {term}; {w.choice(s.variables)} = term;",
+                       f"if ({w.condition(body)}) {total} = 0; {total} += {term};")
+        return f"real term = {w.expression(body)}; {text} {w.perhaps(body, 0.2)} {add}"
+
+    start = end = ""
+    if has_scratch:
+        start = f"real *{t} = (real *)malloc(16 * sizeof(real));" if on_heap else f"real {t}[16];"
+        start += w.one_of(f"FILL({t}, 0, 16 * sizeof(real));", w.fill(s, scratch))
+        end = (w.use(s, w.at(scratch, s)) if w.chance(0.15) else "") + f"free({t});" * on_heap
+        s = s.sealed() if on_heap else s
+    result = w.one_of(*[total] * 4, f"{total} * 0.25", f"{total} / (n + 1)", f"SIN({total})",
+                      f"{total} * {w.leaf(s)}", f"({w.condition(s)} ? {total} : {w.leaf(s)})")
+    return (f"@summing_loops; real {total} = {w.one_of('0', '0', w.leaf(s))}; {start} "
+            f"{w.loop(s, iteration, w.chance(0.3))} {w.perhaps(s, 0.15)} {s.total} += {result}; {end}")
+
+
+def own_or_given(w: Writer, s: Scope) -> tuple[Array, str, str]:
+    """An array to write, and the statements that begin and end its life."""
+    if w.chance(0.35):
+        return w.array(s, writable=True, pointer=True), "", ""
+    array = plain(w.name("t"))
+    t = array.pointer
+    read = w.loop(s.sealed(), lambda body: w.use(body, w.at(array, body)), False)
+    if w.chance(0.5):
+        return array, f"real {t}[16]; {w.fill(s, array)}", f"‹{read}›"
+    return (array, f"real *{t} = (real *)malloc(16 * sizeof(real)); {w.fill(s, array)}",
+            f"‹{read}› free({t});")
+
+
+def in_place(w: Writer, s: Scope) -> str:
+    """Few stores and many loads, as in a factorization, favour a journal."""
+    array, start, end = own_or_given(w, s)
+    a, v = array.pointer, w.name("v")
+    s = s.sealed().given(array)
+
+    def row(outer: Scope) -> str:
+        here = w.at(array, outer)
+        inner = w.loop(outer.reading(v), lambda body: f"‹{v} -= 0.25 * {w.at(array, body)} * "
+                       f"{w.at(array, body)};› {w.perhaps(body, 0.15)}")
+        store = w.one_of(*[f"{here} = SIN({v});"] * 4, f"if ({w.condition(outer)}) {here} = SIN({v});",
+                         f"{here} = SIN({v}); {a}[0] = {w.leaf(outer)};",
+                         f"{v} = SIN({v}); COPY(&{here}, &{v}, sizeof {v});")
+        return f"real {v} = {here}; ‹{inner}› {store} {w.perhaps(outer)}"
+
+    return f"@in_place_updates; {start} {w.loop(s, row)} {w.perhaps(s)} {end}"
+
+
+def accumulation(w: Writer, s: Scope) -> str:
+    array, start, end = own_or_given(w, s)
+    s = s.sealed().given(array) if w.chance(0.3) else s.sealed()
+
+    def update(body: Scope) -> str:
+        here = w.at(array, body)
+        old = w.one_of(*[here] * 5, w.at(array, body), f"0.5 * {here}", f"-{here}")
+        product = f"{w.leaf(body)} * {w.leaf(body)}"
+        if w.chance(0.15):
+            return (f"real old = {old}; {w.assignment(body.reading('old'))} "
+                    f"{here} = old + {product};")
+        return f"‹{here} = {old} + {product};› {w.perhaps(body, 0.2)}"
+
+    def rows(outer: Scope) -> str:
+        factor = w.name("factor")
+        value = w.one_of(w.leaf(outer), f"MAX({w.leaf(outer)}, 0.0625)")
+        return f"real {factor} = {value}; {w.loop(outer.reading(factor), update, False)}"
+
+    return f"@accumulations; {start} {w.loop(s, w.choice([update, rows]), False)} {end}"
+
+
+def stencil(w: Writer, s: Scope) -> str:
+    (first, start, end), (second, start2, end2) = own_or_given(w, s), own_or_given(w, s)
+    old, new, i = w.name("old"), w.name("next"), w.name("i")
+    s = s.sealed()
+
+    def sweep(outer: Scope) -> str:
+        source = w.one_of(*[old] * 5, new)
+        body = outer.counting(i).reading(*(f"{source}[{i} + {k}]" for k in range(3)))
+        terms = " + ".join(f"{w.one_of(w.constant(), w.constant(), w.leaf(body))} * {source}[{i} + {k}]"
+                           for k in w.sample(range(3), w.randint(2, 3)))
+        value = w.one_of(terms, terms, f"SIN({terms})", f"{terms} - {source}[{i} + 1] * {old}[{i}] * 0.1")
+        step = w.one_of("1", "1", "1", "2")
+        after = w.one_of(*[f"real *swap = {old}; {old} = {new}; {new} = swap;"] * 2, "",
+                         f"MOVE({old}, {new}, 14 * sizeof(real));")
+        return (f"for (int {i} = 0; {i} < n; {i} += {step}) {{ {new}[{i} + 1] "
+                f"{w.one_of('=', '=', '+=')} 0.5 * ({value}); {w.perhaps(body, 0.15)} }} ‹{{ {after} }}›")
+
+    steps = w.loop(s, sweep, False) if w.chance(0.7) else sweep(s)
+    return (f"@stencils; {start} {start2} real *{old} = {first.pointer}, *{new} = {second.pointer}; "
+            f"{steps} {w.use(s, f'{old}[n]')} {end2} {end}")
+
+
+def selection(w: Writer, s: Scope) -> str:
+    """Most candidates are dropped, so their linear work can sink, or be skipped as zero."""
+    best, v = w.name("best"), w.name("v")
+
+    def candidate(body: Scope) -> str:
+        inner = replace(body.sealed(), total=v)
+        work = w.loop(inner, lambda b: f"{w.use(b, w.expression(b, 1))} {w.perhaps(b, 0.25)}", False)
+        keep = w.one_of(f"if (VALUE({v}) > VALUE({best}) + 0.001) {best} = {v};",
+                        f"{best} = MAX({best}, {v});",
+                        f"if ({w.condition(body)}) {best} += {v} * {w.leaf(body)};",
+                        f"if (VALUE({v}) > 0.1) {{ {w.block(body.reading(v))} }}",
+                        f"{w.place(body)} = VALUE({v}) > 0.1 ? {v} : (real)0.0;")
+        return (f"real {v} = {w.expression(body)}; {f'‹{work}›' * w.chance(0.6)} "
+                f"{w.perhaps(body)} {keep}")
+
+    return (f"@selections; real {best} = {w.one_of('-3.0', w.leaf(s))}; {w.loop(s, candidate)} "
+            f"{s.total} += {best};")
+
+
+def restricted_steps(w: Writer, s: Scope) -> str:
+    """The promise of `restrict` holds for one call, and the buffers then change roles."""
+    name, a, b = w.global_name("step"), plain(w.name("t")), plain(w.name("t"))
+    w.function(s, name, lambda inner: w.loop(inner, w.block), qualifier="__restrict")
+    calls = w.loop(s, lambda body: " ".join(
+        f"‹{s.total} += {name}({p.pointer}, {q.pointer}, {w.leaf(body)}, n);›"
+        for p, q in ((a, b), (b, a))))
+    return f"real {a.pointer}[16], {b.pointer}[16]; {w.fill(s, a)} {w.fill(s, b)} {calls}"
+
+
+SHAPES: list[tuple[Statement, float]] = [
+    (summing_loop, 5), (in_place, 2.5), (accumulation, 2.5), (stencil, 2.5), (selection, 2.5),
+    (restricted_steps, 0.6)]
