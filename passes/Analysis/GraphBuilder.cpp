@@ -54,13 +54,23 @@ static uint64_t factorOf(const Value *V, unsigned Depth = 0) {
   return Factor < LargestFactor ? Factor : 1;
 }
 
-/// Whether \p Address is only offset further, and then loaded from or stored to.
-static bool isOnlyAccessed(const Value &Address) {
+/// Whether \p Next picks a member of the element that \p Element points to.
+static bool staysInside(const GEPOperator &Element, const GetElementPtrInst &Next) {
+  const DataLayout &DL = Next.getModule()->getDataLayout();
+  APInt Offset(DL.getIndexTypeSizeInBits(Next.getType()), 0);
+  if (Next.accumulateConstantOffset(DL, Offset))
+    return Offset.ult(byteSize(DL, Element.getResultElementType()));
+  return match(Next.getOperand(1), m_Zero());
+}
+
+/// Whether only the element at \p Address is loaded or stored, so that it lies inside its array.
+static bool isOnlyAccessed(const GEPOperator &Address) {
   return isa<Instruction>(Address) && all_of(Address.users(), [&](const User *U) {
            if (const auto *Store = dyn_cast<StoreInst>(U))
              return Store->getValueOperand() != &Address;
-           return isa<LoadInst, MemIntrinsic>(U) ||
-                  (isa<GetElementPtrInst>(U) && isOnlyAccessed(*U));
+           if (const auto *Next = dyn_cast<GetElementPtrInst>(U))
+             return staysInside(Address, *Next) && isOnlyAccessed(*cast<GEPOperator>(Next));
+           return isa<LoadInst, MemIntrinsic>(U);
          });
 }
 

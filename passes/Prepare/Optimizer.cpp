@@ -69,6 +69,9 @@ void Optimizer::scalarizeMaskedAccesses(Function &F) {
   Passes->run(F, "scalarize-masked-mem-intrin");
 }
 
-void Optimizer::makeReducible(Function &F) { Passes->run(F, "lower-switch,fix-irreducible"); }
+void Optimizer::makeReducible(Function &F) {
+  // LLVM 22 miscompiles a branch that has both of its successors in one cycle.
+  Passes->run(F, "lower-switch,break-crit-edges,fix-irreducible");
+}
 
 } // namespace fluxion

@@ -187,7 +187,7 @@ def copies(w: Writer, s: Scope) -> str:
     count = w.one_of("n", "n", "1", "2", "5", "14", *s.counters)
     copy = w.one_of(*[f"MOVE({to}, {source}, {count} * sizeof(real));"] * 3,
                     f"MOVE({to} + 1, {to}, {count} * sizeof(real));",
-                    f"FILL({to} + 1, 0, {count} * sizeof(real));",
+                    f"FILL({to}{w.one_of('', ' + 1')}, 0, {count} * sizeof(real));",
                     f"{{ word bits; COPY(&bits, {source} + n, sizeof bits); {w.assignment(s)} "
                     f"COPY({to}, &bits, sizeof bits); }}")
     return f"@memcpy; {w.perhaps(s)} ‹{copy}› {w.use(s, f'{to}[{w.index(s)}]')}"

@@ -58,8 +58,8 @@ void require(bool holds, const char *what, int index, double got, double wanted)
 
 void check_values(int count, const char *what) {
   for (int i = 0; i < count; i++)
-    require(std::abs((*primal)[i] - expected->values[i]) <= 1e-9 * (1 + std::abs((*primal)[i])), what, i,
-            (*primal)[i], expected->values[i]);
+    require(std::abs((*primal)[i] - expected->values[i]) <= 1e-9 * (1 + std::abs((*primal)[i])),
+            what, i, (*primal)[i], expected->values[i]);
 }
 
 memory run(const program &subject, bool is_reverse, const trial &in, const double *seeds) {
@@ -78,7 +78,9 @@ memory run(const program &subject, bool is_reverse, const trial &in, const doubl
 }
 
 // A float of either sign that is not small, so that no term of an inner product hides.
-double direction() { return static_cast<float>((0.5 + drand48() / 2) * (drand48() < 0.5 ? -1 : 1)); }
+double direction() {
+  return static_cast<float>((0.5 + drand48() / 2) * (drand48() < 0.5 ? -1 : 1));
+}
 
 trial draw(int n, int y_offset) {
   trial in{n, y_offset, {}, {}, {}};
@@ -96,8 +98,8 @@ void judge(int index, const trial &in, const outcome &out) {
   expected = &out;
   const memory forward = run(optimized_programs[index], false, in, in.tangents);
   for (int i = 0; i < NUMBERS; i++)
-    require(std::abs(forward[i] - out.tangents[i]) <= SLACK * out.errors[i] + FLT_MIN, "forward mode", i,
-            forward[i], out.tangents[i]);
+    require(std::abs(forward[i] - out.tangents[i]) <= SLACK * out.errors[i] + FLT_MIN,
+            "forward mode", i, forward[i], out.tangents[i]);
 
   // Some seeds are zero, since a reverse sweep may skip those.
   double seeds[NUMBERS], v_ju = 0, v_forward = 0, error = 0;
@@ -113,11 +115,13 @@ void judge(int index, const trial &in, const outcome &out) {
     double jv_u = 0;
     for (int i = 0; i < NUMBERS; i++)
       jv_u += (*gradient)[i] * in.tangents[i];
-    require(std::abs(jv_u - v_ju) <= error, gradient == &taped ? "tape-all mode" : "reverse mode", -1, jv_u, v_ju);
+    require(std::abs(jv_u - v_ju) <= error, gradient == &taped ? "tape-all mode" : "reverse mode",
+            -1, jv_u, v_ju);
     require(std::abs(jv_u - v_forward) <= 2 * error, "inner product", -1, jv_u, v_forward);
   }
   for (int i = 0; i < NUMBERS; i++)
-    require(std::abs(reverse[i] - taped[i]) <= 4 * error, "reverse against tape-all", i, reverse[i], taped[i]);
+    require(std::abs(reverse[i] - taped[i]) <= 4 * error, "reverse against tape-all", i, reverse[i],
+            taped[i]);
 }
 
 void judge(int index) {

@@ -18,7 +18,8 @@ real chain(double value, real x, double by_x, real y = 0, double by_y = 0) {
   result.error = std::abs(by_x) * x.error + std::abs(by_y) * y.error +
                  DBL_EPSILON * (std::abs(first) + std::abs(second) + std::abs(x.tangent));
   if (result.tangent != 0)
-    result.features = current_features | (first != 0 ? x.features : 0) | (second != 0 ? y.features : 0);
+    result.features =
+        current_features | (first != 0 ? x.features : 0) | (second != 0 ? y.features : 0);
   is_wild |= !(std::abs(value) < 1e8 && std::abs(result.tangent) < 1e12);
   return result;
 }
