@@ -25,6 +25,7 @@ public:
 
   bool isVaried(const llvm::Value *V) const { return Varied.any(V); }
   bool isUseful(const llvm::Value *V) const { return Useful.any(V); }
+  bool isUseful(NodeId Id) const { return Useful.any(Id); }
   bool isVaried(NodeId Id) const { return Varied.any(Id); }
   bool isVaried(Cell Start, uint64_t Size) const { return Varied.overlaps(Start, Size); }
   bool isUseful(Cell Start, uint64_t Size) const { return Useful.overlaps(Start, Size); }

@@ -7,11 +7,49 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
 namespace fluxion {
+
+/// The globals that the functions in \p Reached, or others that those refer to, mention.
+static SmallVector<const Value *> globalsOfCallbacks(const MemoryGraph &G,
+                                                     ArrayRef<NodeId> Reached) {
+  SetVector<const Value *> Mentioned;
+  for (const NodeId Id : Reached)
+    for (const Value *Object : G[Id].Objects)
+      if (isa<Function>(Object))
+        Mentioned.insert(Object);
+  const auto AddOperands = [&](const User &U) {
+    for (const Value *Operand : U.operands())
+      if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
+        Mentioned.insert(Operand);
+  };
+  for (size_t Next = 0; Next < Mentioned.size(); ++Next) {
+    AddOperands(*cast<User>(Mentioned[Next]));
+    if (const auto *F = dyn_cast<Function>(Mentioned[Next]))
+      for_each(instructions(*F), AddOperands);
+  }
+  Mentioned.remove_if([](const Value *V) { return !isShadowableGlobal(V); });
+  return Mentioned.takeVector();
+}
+
+/// Adds the globals that a direct call can get at: by their names, or by calling back.
+static void addGlobals(const Findings &Found, const CallBase &Call, SetVector<NodeId> &Reached) {
+  for (const Value *Global : globalsOfCallbacks(Found.Graph, Reached.getArrayRef()))
+    Found.Graph.addReachable(Global, Reached);
+  // A global that the program writes and never reads matters only if the call passes it on.
+  if (Found.Active.isUseful(&Call) ||
+      any_of(Reached, [&](NodeId Id) { return Found.Active.isUseful(Id); }))
+    for (const GlobalVariable &Global : Call.getModule()->globals())
+      if (!Global.hasLocalLinkage())
+        Found.Graph.addReachable(&Global, Reached);
+  for (const GlobalVariable *Global : Found.shadowedGlobals())
+    if (!Global->hasLocalLinkage())
+      Found.Graph.addReachable(Global, Reached);
+}
 
 bool touchesActiveData(const Findings &Found, const CallBase &Call) {
   const Activity &Active = Found.Active;
@@ -27,9 +65,7 @@ bool touchesActiveData(const Findings &Found, const CallBase &Call) {
   }
   if (!Call.isInlineAsm() && !isa<IntrinsicInst>(Call) && !Call.isIndirectCall() &&
       !Call.onlyAccessesInaccessibleMemOrArgMem())
-    for (const GlobalVariable *Global : Found.shadowedGlobals())
-      if (!Global->hasLocalLinkage())
-        Found.Graph.addReachable(Global, Reached);
+    addGlobals(Found, Call, Reached);
   return any_of(Reached, [&](NodeId Id) {
     return Active.isVaried(Id) || (isMirrored(Found.Graph[Id]) && Found.needsShadow(Id));
   });

@@ -63,6 +63,11 @@ public:
       if (!KeepsSeeds)
         Open.reset(Slot, std::min(Slot + PointerSize, Plan.Window));
     }
+    // These bytes may be floats to an argument that aliases this one, and zero suits any type.
+    if (IsSeen && clearsUnknownBytes()) {
+      Plan.Cleared = {{0, Plan.Window}};
+      return Plan;
+    }
     Plan.Cleared = spansOf(Open);
     if (!IsSeen)
       return Plan;
@@ -76,6 +81,14 @@ public:
 
 private:
   bool isCopiedByte() const { return isa_and_nonnull<LoadInst>(Stored) && Plan.Window == 1; }
+
+  bool clearsUnknownBytes() const {
+    const auto *Fill = dyn_cast<MemSetInst>(&Write);
+    const auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
+    return Byte && Byte->isNullValue() && Target.Slots.empty() && none_of(To, [&](Cell Start) {
+             return Found.Known.Integers.overlaps(Start, Plan.Window);
+           });
+  }
 
   void findSource() {
     if (Stored) {
