@@ -390,6 +390,8 @@ private:
   }
 
   void returnForeign(CallBase &Call) {
+    if (Call.getType()->isSized())
+      reg(&Call); // Or else a result that only arithmetic uses would not be seen to matter.
     for (const Piece Scalar : scalarsOf(DL, Call.getType()))
       if (Scalar.Ty->isPointerTy())
         markForeign(G.edit(G.addSlot(reg(&Call) + Scalar.Offset)),
