@@ -8,6 +8,8 @@
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -223,9 +225,11 @@ void Activity::findVaried(const Job &Wanted) {
 }
 
 void Activity::findSingular() {
+  // A constant that is computed once, such as a step size, is as good as an input.
+  const LoopInfo Loops{DominatorTree(P.entry())};
   for (const Function *F : P.functions())
     for (const Instruction &I : instructions(*F))
-      if (isSingular(I))
+      if (isSingular(I) && (F != &P.entry() || isVaried(&I) || Loops.getLoopFor(I.getParent())))
         addComputed(Singular, G, DL, &I);
   spreadForward(Singular, G, DL);
 }

@@ -7,6 +7,7 @@
 #include "Transform/Boundary.h"
 #include "Transform/Linearity.h"
 #include "Transform/Lower.h"
+#include "Transform/Restructure.h"
 #include "Transform/SecondSweep.h"
 #include "Transform/Specialize.h"
 
@@ -74,13 +75,12 @@ static void clean(Function &F, const Workshop &Shop, Optimizer &Opt) {
   eraseDeadCode(F);
   Overwrites::removeLabels(F);
   removeMarks(F);
-  lowerShadowOperations(F, Shop.RT, Shop.Aliasing);
-  if (getenv("FXV")) {
-    finishLocations(F);
-    verify(F);
-  }
+  tagShadowOperations(F, Shop.Aliasing);
   if (Shop.Opts.Optimize)
     Opt.tidy(F);
+  if (Shop.Opts.Restructure)
+    restructureLoops(F, Shop.Aliasing);
+  lowerShadowOperations(F, Shop.RT, Shop.Aliasing);
 }
 
 /// Alias scopes hold for one invocation, so code that has them must not meet its caller's loops.

@@ -61,6 +61,12 @@ static Value *lowerIfPresent(IRBuilderBase &B, CallInst &Access, Runtime &RT, Sc
   return Result;
 }
 
+void tagShadowOperations(Function &F, Scopes &Aliasing) {
+  for (CallInst *Call : collect<CallInst>(F))
+    if (const Op Kind = operationOf(Call); accessesShadow(Kind) && Kind != Op::Move)
+      Aliasing.tagShadow(*Call, ShadowAddress::of(*Call).Class);
+}
+
 void lowerShadowOperations(Function &F, Runtime &RT, Scopes &Aliasing) {
   // Splitting a block moves what follows, so going backwards moves each instruction once.
   const SmallVector<CallBase *> Calls = collect<CallBase>(F);

@@ -7,6 +7,9 @@
 
 namespace fluxion {
 
+/// Lets LLVM move other accesses past the operations on shadows.
+void tagShadowOperations(llvm::Function &F, Scopes &Aliasing);
+
 /// Lowers all but the operations that an outer derivative has rules for.
 void lowerShadowOperations(llvm::Function &F, Runtime &RT, Scopes &Aliasing);
 

@@ -62,10 +62,18 @@ void Scopes::tagShadow(Instruction &Access, unsigned Class) {
 void Scopes::tagTape(Instruction &Access) const { tag(Access, TapeScope); }
 
 void Scopes::tagLike(Instruction &Access, const Instruction &Model) const {
-  const MDNode *List = Model.getMetadata(LLVMContext::MD_alias_scope);
-  for (const unsigned Scope : seq(Buckets))
-    if (IsEnabled && List && is_contained(List->operands(), Own[Scope]->getOperand(0)))
-      return tag(Access, Scope);
+  if (const std::optional<unsigned> Scope = scopeOf(Model))
+    tag(Access, *Scope);
+}
+
+std::optional<unsigned> Scopes::scopeOf(const Instruction &Access) const {
+  const MDNode *List = IsEnabled ? Access.getMetadata(LLVMContext::MD_alias_scope) : nullptr;
+  const auto IsListed = [&](const MDNode *Scope) {
+    return is_contained(List->operands(), Scope->getOperand(0));
+  };
+  if (!List || count_if(Own, IsListed) != 1)
+    return std::nullopt;
+  return find_if(Own, IsListed) - Own.begin();
 }
 
 } // namespace fluxion

@@ -21,6 +21,9 @@ public:
   /// Puts \p Access in the class of the primal access \p Model, with none of its other claims.
   void tagLike(llvm::Instruction &Access, const llvm::Instruction &Model) const;
 
+  /// The scope of a primal access or one of the tape.
+  std::optional<unsigned> scopeOf(const llvm::Instruction &Access) const;
+
 private:
   /// Classes share scopes, so that the lists stay short.
   static constexpr unsigned Buckets = 12, TapeScope = 2 * Buckets;

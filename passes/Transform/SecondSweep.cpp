@@ -8,6 +8,7 @@
 #include "Transform/Frees.h"
 #include "Transform/Fuse.h"
 #include "Transform/Replay.h"
+#include "Transform/Sink.h"
 #include "Transform/Tape.h"
 #include "Transform/Transpose.h"
 
@@ -49,6 +50,8 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
       IRBuilder<>(BasicBlock::Create(Own.Second->getContext(), "", Own.Second)).CreateUnreachable();
     return 0;
   }
+  if (Shop.Opts.Sink)
+    sinkLinearWork(Own);
   Mirror Sweep(Own, Shop.Wanted.isReverse());
   const auto MayBeUndone = [&](const StoreInst &Store) { return mayBeUndone(Store, Sweep, Shop); };
   const auto AtMark = [&](IRBuilderBase &B) {
@@ -57,7 +60,9 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
   const SmallVector<Fusion> Fusions =
       Own.Kind == Sweeps::Joint ? planFusions(Sweep, Code, Shop) : SmallVector<Fusion>();
   if (Sweep.IsBackward)
-    transpose(Sweep, Shop.RT, {Fusions, MayBeUndone, Shop.Opts.Index, AtMark});
+    transpose(Sweep, Shop.RT,
+              {Fusions, MayBeUndone, Shop.Opts.Index, Shop.Opts.SkipZeros && !Shop.Wanted.IsNested,
+               AtMark});
   else
     replay(Sweep, Shop.RT, Shop.Opts.Index);
 

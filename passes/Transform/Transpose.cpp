@@ -5,6 +5,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Transpose.h"
 
+#include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 #include "Transform/Adjoints.h"
@@ -191,6 +192,30 @@ private:
       Switch->addCase(ConstantInt::get(Ty, Index), Ways[Index]);
   }
 
+  /// Whether the transpose of \p L does nothing but pass on the cotangents of its results.
+  bool onlyReads(const Loop &L) const {
+    return none_of(L.blocks(), [&](const BasicBlock *BB) {
+      return any_of(*BB, [&](const Instruction &I) {
+        return isLinear(&I) ? I.mayWriteToMemory()
+                            : isa<StoreInst>(I) && How.MayBeUndone(cast<StoreInst>(I));
+      });
+    });
+  }
+
+  /// Null if the test would cost too much.
+  Value *isAnyNonZero(const Loop &L, const Carried &Phis) {
+    constexpr size_t MostTests = 4;
+    if (Phis.empty() || Phis.size() > MostTests)
+      return nullptr;
+    Value *Any = B.getFalse();
+    for (Value *Cotangent : make_second_range(Phis))
+      if (Cotangent)
+        Any = B.CreateOr(isNonZero(B, Cotangent), Any);
+    remark(*Order.latchOf(L)->getTerminator(), "SkipsZeros",
+           [] { return "skips the second sweep of this loop when its cotangent is zero"; });
+    return Any;
+  }
+
   void enterLoop(Loop &L, BasicBlock &Exit, const Carried &Phis) {
     BasicBlock *Latch = Order.latchOf(L);
     if (WorkBefore[L.getHeader()] == WorkAfter[Latch]) {
@@ -200,7 +225,10 @@ private:
     MirrorLoop &New = Sweep.addLoop(L, B, How.UsesTripCounts);
     BasicBlock *Head = mirrorOf(Latch);
     New.Before = edge(Phis, *Latch, Exit, Head);
-    B.CreateBr(New.Before);
+    if (Value *IsNeeded = How.SkipsZeros && onlyReads(L) ? isAnyNonZero(L, Phis) : nullptr)
+      B.CreateCondBr(IsNeeded, New.Before, mirrorOf(L.getLoopPreheader()));
+    else
+      B.CreateBr(New.Before);
     New.Index = IRBuilder<>(Head).CreatePHI(B.getInt64Ty(), 2, "index");
     New.Index->addIncoming(New.Last, New.Before);
   }

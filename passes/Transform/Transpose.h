@@ -22,6 +22,7 @@ struct TransposeOptions {
   llvm::function_ref<bool(const llvm::StoreInst &)>
       MayBeUndone; ///< Gives such a store an Op::Undo.
   bool UsesTripCounts;
+  bool SkipsZeros; ///< No outer derivative cares what a zero cotangent would have done.
   /// Emits what must happen between the sweeps of a Joint function.
   llvm::function_ref<void(llvm::IRBuilderBase &)> AtMark;
 };

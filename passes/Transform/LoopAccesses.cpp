@@ -1,0 +1,99 @@
+//===- LoopAccesses.cpp - Whether the iterations of a one-block loop depend on each other -----===//
+#include "Transform/LoopAccesses.h"
+
+#include "Support/Bytes.h"
+#include "Support/Operations.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+LoopAccesses::LoopAccesses(const Loop &L, ScalarEvolution &SE, const Scopes &Aliasing)
+    : L(L), SE(SE) {
+  constexpr size_t MostGroups = 64;
+  for (Instruction &I : *L.getHeader()) {
+    const Op Kind = operationOf(&I);
+    if (Kind == Op::Load || Kind == Op::Store || Kind == Op::Add)
+      add(I, I.getOperand(0), Kind == Op::Load ? I.getType() : writtenOperand(I)->getType(),
+          -1 - static_cast<int64_t>(ShadowAddress::of(I).Class));
+    else if (isa<LoadInst, StoreInst>(I) && !I.isVolatile() && !I.isAtomic())
+      add(I, getLoadStorePointerOperand(&I), getLoadStoreType(&I), Aliasing.scopeOf(I));
+    else
+      IsOpaque |= I.mayReadOrWriteMemory() || I.mayHaveSideEffects();
+    IsOpaque |= Groups.size() > MostGroups;
+    if (IsOpaque)
+      return;
+  }
+}
+
+void LoopAccesses::add(Instruction &I, Value *Pointer, Type *Ty, std::optional<int64_t> Class) {
+  const SCEV *Address = SE.getSCEV(Pointer);
+  const auto GapTo = [&](const Group &G) {
+    return G.Class == Class ? dyn_cast<SCEVConstant>(SE.getMinusSCEV(Address, G.Address)) : nullptr;
+  };
+  Group *Own = find_if(Groups, GapTo);
+  if (Own == Groups.end()) {
+    Own = &Groups.emplace_back(Group{Class, Address, std::nullopt, true, true, {}});
+    const auto *Moving = dyn_cast<SCEVAddRecExpr>(Address);
+    if (SE.isLoopInvariant(Address, &L))
+      Own->Stride = 0;
+    else if (const auto *Step = dyn_cast_or_null<SCEVConstant>(
+                 Moving && Moving->getLoop() == &L ? Moving->getStepRecurrence(SE) : nullptr))
+      Own->Stride = Step->getAPInt().getSExtValue();
+  }
+  Own->OnlyAdds &= operationOf(&I) == Op::Add;
+  Own->OnlyReads &= !I.mayWriteToMemory();
+  Own->Members.push_back({&I, GapTo(*Own)->getAPInt().getSExtValue(),
+                          static_cast<int64_t>(byteSize(I.getModule()->getDataLayout(), Ty))});
+}
+
+static std::pair<int64_t, int64_t> spanOf(const LoopAccesses::Group &G) {
+  std::pair<int64_t, int64_t> Span{0, 0};
+  for (const LoopAccesses::Group::Member &M : G.Members)
+    Span = {std::min(Span.first, M.Offset), std::max(Span.second, M.Offset + M.Size)};
+  return Span;
+}
+
+static bool mayConflict(const LoopAccesses::Group &X, const LoopAccesses::Group &Y) {
+  const bool MayMeet = X.Class && Y.Class ? X.Class == Y.Class
+                                          : X.Class.value_or(0) >= 0 && Y.Class.value_or(0) >= 0;
+  return MayMeet && !(X.OnlyAdds && Y.OnlyAdds) && !(X.OnlyReads && Y.OnlyReads);
+}
+
+std::optional<SmallVector<LoopAccesses::Check>>
+LoopAccesses::checks(ArrayRef<const Group *> Only) const {
+  if (IsOpaque)
+    return std::nullopt;
+  SmallVector<Check> Checks;
+  for (const Group &X : Groups)
+    for (const Group &Y : make_range(&X, Groups.end())) {
+      if (!mayConflict(X, Y) || !(Only.empty() || is_contained(Only, &X) || is_contained(Only, &Y)))
+        continue;
+      const auto [First, End] = spanOf(X);
+      if (!X.Stride || !Y.Stride || (&X == &Y && End - First > std::abs(*X.Stride)))
+        return std::nullopt;
+      if (&X != &Y)
+        Checks.emplace_back(&X, &Y);
+    }
+  if (!Checks.empty() && isa<SCEVCouldNotCompute>(SE.getBackedgeTakenCount(&L)))
+    return std::nullopt;
+  return Checks;
+}
+
+std::pair<const SCEV *, const SCEV *> LoopAccesses::rangeOf(const Group &G) const {
+  const SCEV *Low = G.Address, *High = G.Address;
+  if (G.Stride != 0) {
+    const auto *Moving = cast<SCEVAddRecExpr>(G.Address);
+    Low = Moving->getStart();
+    High = Moving->evaluateAtIteration(SE.getBackedgeTakenCount(&L), SE);
+    if (G.Stride < 0)
+      std::swap(Low, High);
+  }
+  const auto Plus = [&](const SCEV *Address, int64_t Bytes) {
+    return SE.getAddExpr(Address,
+                         SE.getConstant(SE.getEffectiveSCEVType(Address->getType()), Bytes, true));
+  };
+  return {Plus(Low, spanOf(G).first), Plus(High, spanOf(G).second)};
+}
+
+} // namespace fluxion
