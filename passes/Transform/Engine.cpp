@@ -181,6 +181,14 @@ static void eraseUnused(Module &M) {
   }
 }
 
+/// At -O0, x86's instruction selector takes `inttoptr (bitcast double)` for an address as it is,
+/// although the bits are in a vector register. A union in registers gives that.
+static void separateFloatsFromAddresses(Function &F) {
+  for (IntToPtrInst *Address : collect<IntToPtrInst>(F))
+    if (auto *Bits = dyn_cast<BitCastInst>(Address->getOperand(0)))
+      Address->setOperand(0, IRBuilder<>(Address).CreateFreeze(Bits));
+}
+
 void Engine::finish() {
   Module &M = Shared->M;
   for (std::optional<Clones> &Copies : Shared->Copies)
@@ -192,6 +200,7 @@ void Engine::finish() {
     lowerRemainingOperations(F);
     if (!F.getName().starts_with("fluxion."))
       continue;
+    separateFloatsFromAddresses(F);
     finishLocations(F);
     verify(F);
   }

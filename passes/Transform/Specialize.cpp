@@ -38,8 +38,8 @@ static bool mayBeCalledAt(const Function &F, std::optional<int64_t> Offset) {
       return !Call->isCallee(&U) && !Call->getCalledOperand()->getName().contains("__enzyme_") &&
              !Call->getFunction()->getName().starts_with("fluxion.");
     if (isa<ICmpInst, Function>(U.getUser()) ||
-        U.getUser()->use_empty() == isa<Constant>(U.getUser()))
-      return isa<StoreInst>(U.getUser());
+        (isa<ConstantAggregate, ConstantExpr>(U.getUser()) && U.getUser()->use_empty()))
+      return false;
     const auto *Table = dyn_cast<ConstantArray>(U.getUser());
     if (!Table || !any_of(Table->users(), [](const User *Group) {
           return any_of(Group->users(),

@@ -123,10 +123,17 @@ class Hunter:
         return verdicts
 
     def shrink(self, program: Program, how: Build, verdict: Verdict) -> Program:
+        def fails_alike(variant: Program) -> bool:
+            if compiles:
+                return self.judge([variant], how)[variant.seed].is_like(verdict)
+            errors = self.build([variant], "optimized", how)
+            return bool(errors) and self.explain([variant], errors, how)[variant.seed].is_like(verdict)
+
+        compiles = not self.build([program], "optimized", how)
         start = 0
         while True:
             for start, variant in smaller(program, start):
-                if self.judge([variant], how)[program.seed].is_like(verdict):
+                if fails_alike(variant):
                     program = variant
                     break
             else:
