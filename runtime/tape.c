@@ -12,6 +12,7 @@ enum { SMALLEST_CHUNK = 16 << 10, LARGEST_ROUNDED_CHUNK = 32 << 20 };
 struct fx_chunk {
   struct fx_chunk *next;
   size_t size;
+  size_t used_before; // By the tape that has it.
   char bytes[];
 };
 
@@ -90,7 +91,42 @@ static FX_INLINE char *aligned(char *address, size_t align) {
   return align <= sizeof(void *) ? address : address + (-(uintptr_t)address & (align - 1));
 }
 
-static FX_COLD char *start_next_chunk(struct fx_tape *tape, size_t size, size_t align) {
+// What FLUXION_TAPE_LIMIT and FLUXION_TAPE_REPORT say.
+static size_t tape_limit = SIZE_MAX;
+static bool reports_peaks;
+static pthread_once_t settings_once = PTHREAD_ONCE_INIT;
+
+static void read_settings(void) {
+  const char *report = getenv("FLUXION_TAPE_REPORT"), *limit = getenv("FLUXION_TAPE_LIMIT");
+  reports_peaks = report && *report && strcmp(report, "0") != 0;
+  if (!limit || !*limit)
+    return;
+  static const char units[] = "KMGT";
+  char *rest;
+  const size_t count = strtoull(limit, &rest, 10);
+  const char *unit = *rest ? strchr(units, *rest & ~0x20) : NULL;
+  if (*limit < '0' || *limit > '9' || (*rest && (!unit || !*unit || rest[1])))
+    fx_fail(NULL, "FLUXION_TAPE_LIMIT is not a size; write it like 4096, 512M or 2G");
+  const int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+  tape_limit = count <= SIZE_MAX >> shift ? count << shift : SIZE_MAX;
+}
+
+static size_t bytes_used(const struct fx_tape *tape) {
+  return tape->current ? tape->current->used_before + (size_t)(tape->top - tape->current->bytes)
+                       : (size_t)(tape->top - tape->buffer);
+}
+
+static void report_peak(const struct fx_tape *tape) {
+  static _Thread_local const char *last_request;
+  static _Thread_local size_t last_peak;
+  if (tape->request != last_request || tape->peak > last_peak) {
+    fprintf(stderr, "fluxion: %s: the tape's peak was %zu bytes\n", tape->request, tape->peak);
+    last_request = tape->request;
+    last_peak = tape->peak;
+  }
+}
+
+static char *enter_next_chunk(struct fx_tape *tape, size_t size, size_t align) {
   const size_t needed = size < SIZE_MAX / 2 ? size + align : size;
   struct fx_chunk **link = tape->current ? &tape->current->next : &tape->chunks;
   if (!*link && fx_spare_chunks_v1) {
@@ -104,9 +140,29 @@ static FX_COLD char *start_next_chunk(struct fx_tape *tape, size_t size, size_t 
     *link = new_chunk(tape, needed);
     (*link)->next = rest;
   }
+  (*link)->used_before = bytes_used(tape);
   tape->current = *link;
   tape->end = tape->current->bytes + tape->current->size;
   return aligned(tape->current->bytes, align);
+}
+
+// A tape that is watched ends with its last block, so that every allocation comes here.
+static FX_COLD char *find_room(struct fx_tape *tape, size_t size, size_t align) {
+  pthread_once(&settings_once, read_settings);
+  if (tape_limit == SIZE_MAX && !reports_peaks)
+    return enter_next_chunk(tape, size, align);
+  const size_t used = bytes_used(tape);
+  if (used > tape_limit || size > tape_limit - used)
+    fx_fail(tape->request,
+            "the tape exceeds FLUXION_TAPE_LIMIT; checkpoints trade time for memory");
+  if (reports_peaks && used + size > tape->peak)
+    tape->peak = used + size;
+  char *block = aligned(tape->top, align);
+  const char *end = tape->current ? tape->current->bytes + tape->current->size : NULL;
+  if (!end || block > end || size > (size_t)(end - block))
+    block = enter_next_chunk(tape, size, align);
+  tape->end = block + size;
+  return block;
 }
 
 FX_INLINE void fx_tape_begin(struct fx_tape *tape, const char *request) {
@@ -121,7 +177,7 @@ FX_INLINE void *fx_tape_alloc(struct fx_tape *tape, size_t size, size_t align) {
   char *block = aligned(tape->top, align);
   const bool overshot = align > sizeof(void *) && block > tape->end;
   if (__builtin_expect(overshot || size > (size_t)(tape->end - block), 0))
-    block = start_next_chunk(tape, size, align);
+    block = find_room(tape, size, align);
   tape->top = block + size;
   return block;
 }
@@ -158,6 +214,8 @@ FX_INLINE void fx_tape_reset(struct fx_tape *tape, const struct fx_mark *mark) {
 }
 
 static __attribute__((noinline)) void release_all(struct fx_tape *tape) {
+  if (tape->peak)
+    report_peak(tape);
   run_deferred(tape, NULL);
   if (tape->mappings)
     fx_unmap_shadows(tape);

@@ -23,6 +23,7 @@ struct fx_tape {
   struct fx_mapping *mappings;  // Shadows of memory that came without one.
   struct fx_span *cleared;      // Shadows to clear before each second sweep.
   struct fx_span *redo;         // Undone writes that the caller must see again.
+  size_t peak;                  // The most bytes in use, if that is to be reported.
   const char *request;          // Names the request in messages.
   _Alignas(16) char buffer[960];
 };

@@ -109,7 +109,11 @@ private:
       const bool IsApart = IsNested && Mirrored.Trips;
       if (!Base || IsApart) {
         B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
-        keep(Base = allocate(B.CreateMul(Mirrored.Trips, B.getInt64(IsApart ? sizeOf(V) : Size))));
+        // A size that is too large to allocate must not wrap around to one that is not.
+        const uint64_t Each = std::max<uint64_t>(IsApart ? sizeOf(V) : Size, 1);
+        Value *Trips =
+            B.CreateBinaryIntrinsic(Intrinsic::umin, Mirrored.Trips, B.getInt64(INT64_MAX / Each));
+        keep(Base = allocate(B.CreateMul(Trips, B.getInt64(Each))));
       }
       Slot &Place = Slots[V];
       if (IsApart)
