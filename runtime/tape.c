@@ -182,6 +182,16 @@ FX_INLINE void *fx_tape_alloc(struct fx_tape *tape, size_t size, size_t align) {
   return block;
 }
 
+// Whether `shadow` was made by this invocation, as opposed to given by its caller.
+bool fx_owns(const struct fx_tape *tape, void *shadow) {
+  if ((uintptr_t)shadow - (uintptr_t)tape->buffer < sizeof tape->buffer)
+    return true;
+  for (const struct fx_chunk *chunk = tape->chunks; chunk; chunk = chunk->next)
+    if ((uintptr_t)shadow - (uintptr_t)chunk->bytes < chunk->size)
+      return true;
+  return !fx_unless_adopted(tape, shadow);
+}
+
 // Calls `release(block, first, second)` once no sweep can read the block.
 void fx_tape_defer(struct fx_tape *tape, void (*release)(void *, size_t, size_t), void *block,
                    size_t first, size_t second) {

@@ -36,6 +36,7 @@ struct fx_mark {
 };
 
 void *fx_tape_alloc(struct fx_tape *tape, size_t size, size_t align);
+void *fx_unless_adopted(const struct fx_tape *tape, void *shadow);
 void fx_unmap_shadows(struct fx_tape *tape);
 
 // Stops the program. `request` may be null.

@@ -2,8 +2,10 @@
 #include "Analysis/Findings.h"
 
 #include "Analysis/GraphBuilder.h"
+#include "Analysis/Writes.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -29,6 +31,35 @@ Findings::Findings(const Program &P, const Job &Wanted)
       if (N.is(Node::Written) && isShadowableGlobal(Object))
         Globals.push_back(cast<GlobalVariable>(Object));
   }
+  findContested(Wanted.Kind != Form::Pushforward);
+}
+
+void Findings::findContested(bool KeepsSeeds) {
+  for (const Function *F : Code.functions())
+    for (const Instruction &I : instructions(*F)) {
+      if (!isa<StoreInst, MemIntrinsic>(I))
+        continue;
+      const Value *Pointer = I.getOperand(isa<StoreInst>(I));
+      const Node *N = shadowedNode(Pointer);
+      if (N && N->is(Node::Heap | Node::Stack) && !N->is(Node::Callback) && !isContested(*N) &&
+          Sources.isSeen(Pointer) &&
+          errorToBool(planWrite(*this, I, KeepsSeeds, /*IsSeen=*/true).takeError()))
+        Contested.insert(N);
+    }
+  // A block that leads to a shadow on the tape must not reach the caller either.
+  for (bool Changed = !Contested.empty(); std::exchange(Changed, false);)
+    for (const NodeId Id : Shadowed.set_bits())
+      if (const Node &N = Graph[Id];
+          N.is(Node::Visible) && !N.is(Node::Callback) &&
+          any_of(N.Slots, [&](const auto &Slot) { return isContested(Graph[Slot.second.Node]); }))
+        Changed |= Contested.insert(&N).second;
+}
+
+Seen Findings::howSeen(const Value *Pointer) const {
+  const Node *N = shadowedNode(Pointer);
+  if (N && isContested(*N))
+    return Sources.mayBeGiven(Pointer) ? Seen::AskAtRunTime : Seen::Never;
+  return Sources.isSeen(Pointer) ? Seen::Perhaps : Seen::Never;
 }
 
 /// A pointer to code or to a table such as a vtable is mirrored like an integer.
@@ -93,7 +124,8 @@ void Findings::printMemory(raw_ostream &OS) const {
       }
   for (const NodeId Id : Used) {
     Graph.print(OS, Id);
-    OS << (needsShadow(Id) ? " shadowed" : "") << (isMixed(Graph[Id]) ? " mixed" : "") << "\n";
+    OS << (needsShadow(Id) ? " shadowed" : "") << (isMixed(Graph[Id]) ? " mixed" : "")
+       << (isContested(Graph[Id]) ? " contested" : "") << "\n";
   }
 }
 

@@ -6,6 +6,9 @@
 
 namespace fluxion {
 
+/// Whether the caller or a user's rule sees a shadow.
+enum class Seen : uint8_t { Never, Perhaps, AskAtRunTime };
+
 /// It answers for the values that the program had when it was made, for as long as they live.
 class Findings {
 public:
@@ -23,6 +26,12 @@ public:
   /// Whether the node's shadow may hold a pointer in the first sweep and a float in the second.
   bool isMixed(const Node &N) const;
   bool isActive(const Node &N) const { return Busy.contains(&N); }
+  /// Whether the node has both the caller's blocks and the request's own, and these are written in
+  /// ways that only a private shadow allows. Their shadows lie on the tape, which tells them apart.
+  bool isContested(const Node &N) const { return Contested.contains(&N); }
+  /// Whether blocks that the request allocates in \p N may reach its caller or a user's rule.
+  bool isShared(const Node &N) const { return Sources.isShared(N) && !isContested(N); }
+  Seen howSeen(const llvm::Value *Pointer) const;
   /// The globals that get a shadow in each invocation.
   llvm::ArrayRef<llvm::GlobalVariable *> shadowedGlobals() const { return Globals; }
   bool adoptsMemory() const { return Adopts; }
@@ -38,9 +47,10 @@ public:
 
 private:
   void findShadows();
+  void findContested(bool KeepsSeeds);
 
   llvm::BitVector Shadowed;
-  llvm::SmallPtrSet<const Node *, 4> Mixed, Busy;
+  llvm::SmallPtrSet<const Node *, 4> Mixed, Contested, Busy;
   llvm::SmallVector<llvm::GlobalVariable *> Globals;
   bool Adopts = false;
 };

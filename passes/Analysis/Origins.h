@@ -19,6 +19,8 @@ public:
   bool mayBeForeign(const llvm::Value *Pointer) const { return of(Pointer) & Foreign; }
   /// False only if \p Pointer has a shadow whenever its node needs one.
   bool mayLackShadow(const llvm::Value *Pointer) const { return of(Pointer) & (Foreign | Unsure); }
+  /// Whether \p Pointer may come from the caller with a shadow.
+  bool mayBeGiven(const llvm::Value *Pointer) const { return of(Pointer) & Given; }
   /// Whether the caller or a user's rule may see the shadow that \p Pointer leads to, which must
   /// then stay a valid object.
   bool isSeen(const llvm::Value *Pointer) const;

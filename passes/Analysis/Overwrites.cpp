@@ -37,8 +37,10 @@ static bool typesMayAlias(const MDNode *X, const MDNode *Y) {
 }
 
 bool Place::mayOverlap(const Place &Other) const {
-  if (Class != Other.Class || (IsText && Other.IsFloat) || (IsFloat && Other.IsText) ||
-      !typesMayAlias(AliasType, Other.AliasType))
+  if (Class != Other.Class || (IsText && Other.IsFloat) || (IsFloat && Other.IsText))
+    return false;
+  // Types hold for one moment only. Within a node, a variant or a pool may reuse bytes for another.
+  if (Memory != Other.Memory && !typesMayAlias(AliasType, Other.AliasType))
     return false;
   constexpr unsigned Nameless = Node::Visible | Node::Foreign;
   if (!Memory || !Other.Memory || Memory->is(Nameless) || Other.Memory->is(Nameless))

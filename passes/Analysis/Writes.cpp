@@ -18,10 +18,7 @@ Error refuseTwoWidths(const Instruction &I) {
                 "keep floats of each width in memory of their own, or copy them one by one");
 }
 
-static Error refuseLayout(const Instruction &I) {
-  return refuse(I, "bytes of unknown type are written to memory whose shadow the caller sees",
-                "assign the elements or members through their own types");
-}
+static Error refuseLayout(const Instruction &I) { return refuse(I, LayoutCause, LayoutRemedy); }
 
 namespace {
 
@@ -32,8 +29,7 @@ public:
         Stored(isa<StoreInst>(Write) ? Write.getOperand(0) : nullptr),
         Pointer(Write.getOperand(Stored ? 1 : 0)), To(G.cellsOf(Pointer)), Target(G[To[0].Node]) {}
 
-  Expected<WritePlan> plan(bool KeepsSeeds) {
-    const bool IsSeen = Found.Sources.isSeen(Pointer);
+  Expected<WritePlan> plan(bool KeepsSeeds, bool IsSeen) {
     findSource();
     Lanes Moved = Found.Active.lanesBetween(From, To, Plan.Window);
     Plan.Slots = Found.shadowedSlots(To, isCopiedByte() ? PointerSize : Plan.Window);
@@ -52,7 +48,7 @@ public:
     const auto IsActive = [&](uint64_t Slot) {
       return Open.find_first_in(Slot, std::min(Slot + PointerSize, Plan.Window)) >= 0;
     };
-    if (KeepsSeeds && IsSeen && any_of(Plan.Slots, IsActive))
+    if (IsSeen && ((KeepsSeeds && any_of(Plan.Slots, IsActive)) || handsOverContested()))
       return refuseLayout(Write);
 
     BitVector Rest = Open;
@@ -88,6 +84,13 @@ private:
     return Byte && Byte->isNullValue() && Target.Slots.empty() && none_of(To, [&](Cell Start) {
              return Found.Known.Integers.overlaps(Start, Plan.Window);
            });
+  }
+
+  bool handsOverContested() const {
+    return !From.empty() && any_of(Plan.Slots, [&](uint64_t Slot) {
+      const std::optional<Cell> Pointee = G.slotAt(To[0] + static_cast<int64_t>(Slot));
+      return Pointee && Found.isContested(G[Pointee->Node]);
+    });
   }
 
   void findSource() {
@@ -186,8 +189,9 @@ private:
 
 } // namespace
 
-Expected<WritePlan> planWrite(const Findings &Found, const Instruction &Write, bool KeepsSeeds) {
-  return Planner(Found, Write).plan(KeepsSeeds);
+Expected<WritePlan> planWrite(const Findings &Found, const Instruction &Write, bool KeepsSeeds,
+                              bool IsSeen) {
+  return Planner(Found, Write).plan(KeepsSeeds, IsSeen);
 }
 
 } // namespace fluxion

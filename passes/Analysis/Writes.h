@@ -8,6 +8,11 @@
 
 namespace fluxion {
 
+constexpr llvm::StringLiteral LayoutCause =
+    "bytes of unknown type are written to memory whose shadow the caller sees";
+constexpr llvm::StringLiteral LayoutRemedy =
+    "assign the elements or members through their own types";
+
 struct WritePlan {
   struct Span {
     uint64_t Offset, Size;
@@ -25,7 +30,7 @@ struct WritePlan {
 /// \p Write is a store or a memory intrinsic whose target needs a shadow. With \p KeepsSeeds, the
 /// first sweep must not touch the floats of a shadow that the caller sees.
 llvm::Expected<WritePlan> planWrite(const Findings &Found, const llvm::Instruction &Write,
-                                    bool KeepsSeeds);
+                                    bool KeepsSeeds, bool IsSeen);
 
 llvm::Error refuseTwoWidths(const llvm::Instruction &I);
 

@@ -124,7 +124,9 @@ private:
     if (To.empty() || !Found.needsShadow(To[0].Node) ||
         (IsStore && !Source->getType()->isFPOrFPVectorTy() && !isa<ConstantInt>(Source)))
       return false;
-    Expected<WritePlan> Plan = planWrite(Found, Write, /*KeepsSeeds=*/true);
+    Expected<WritePlan> Plan =
+        planWrite(Found, Write, /*KeepsSeeds=*/true,
+                  Found.howSeen(Write.getOperand(isa<StoreInst>(Write))) == Seen::Perhaps);
     if (!Plan) {
       consumeError(Plan.takeError()); // The linearizer reports it.
       return false;

@@ -128,7 +128,7 @@ void Linearizer::linearizeOperation(CallBase &Call, Op Kind) {
 
 /// Whether the shadows of \p N come from the primal's allocator, and not from the tape.
 bool Linearizer::allocatesLikePrimal(const Node &N) const {
-  return Found.Sources.isShared(N) || (!hasSecondSweep() && !N.is(Node::Foreign));
+  return Found.isShared(N) || (!hasSecondSweep() && !N.is(Node::Foreign) && !Found.isContested(N));
 }
 
 void Linearizer::linearizeAllocation(CallBase &Call, const LibraryCall &Row) {

@@ -21,7 +21,7 @@ void Linearizer::clearNewShadow(Instruction &Allocation, Value *Shadow, Value *S
   Shadows[&Allocation] = Shadow;
   // A block on the heap that the caller may come to see keeps its shadow as it is.
   if (isClearedBetweenSweeps(Found, Wanted, N) &&
-      (isa<AllocaInst>(Allocation) || !Found.Sources.isShared(N))) {
+      (isa<AllocaInst>(Allocation) || !Found.isShared(N))) {
     RT.call(B, "list_shadow", {Own.tape(), Shadow, Size});
     Result.ListsShadows = true;
   }
@@ -36,7 +36,8 @@ void Linearizer::visitAllocaInst(AllocaInst &Slot) {
                             B.getInt64(DL.getTypeAllocSize(Slot.getAllocatedType())));
   const bool IsSmall =
       Slot.isStaticAlloca() && cast<ConstantInt>(Size)->getZExtValue() <= LargestOnStack;
-  const bool StaysOnStack = Own.Kind == Sweeps::One || (Own.Kind == Sweeps::Joint && IsSmall);
+  const bool StaysOnStack = !Found.isContested(*Found.shadowedNode(&Slot)) &&
+                            (Own.Kind == Sweeps::One || (Own.Kind == Sweeps::Joint && IsSmall));
   clearNewShadow(Slot,
                  StaysOnStack ? B.Insert(Slot.clone(), Slot.getName() + ".shadow")
                               : shadowOnTape(Size, Slot.getAlign()),
@@ -80,35 +81,61 @@ static bool splitsFloats(const Findings &Found, const StoreInst &Store, const Wr
          HoldsOnlyFloats(Load->getPointerOperand()) && HoldsOnlyFloats(Store.getPointerOperand());
 }
 
-void Linearizer::visitStoreInst(StoreInst &Store) {
-  const ShadowAddress To = addressOf(Store.getPointerOperand());
+void Linearizer::linearizeWrite(Instruction &Write, Value *Pointer,
+                                function_ref<void(WritePlan &, const ShadowAddress &)> Emit) {
+  ShadowAddress To = addressOf(Pointer);
   if (isZero(To.Present))
     return;
-  Expected<WritePlan> Plan = planWrite(Found, Store, hasSecondSweep());
+  const Seen How = Found.howSeen(Pointer);
+  Expected<WritePlan> Plan = planWrite(Found, Write, hasSecondSweep(), How == Seen::Perhaps);
   if (!Plan)
     return fail(Plan.takeError());
-  if (splitsFloats(Found, Store, *Plan))
+  moveAfter(Write);
+  if (How == Seen::AskAtRunTime) {
+    Value *IsOwn = RT.call(B, "owns", {Own.tape(), To.Pointer});
+    const ShadowAddress Callers{To.Pointer, B.CreateAnd(B.CreateNot(IsOwn), To.Present), To.Class};
+    if (auto Other = expectedToOptional(planWrite(Found, Write, hasSecondSweep(), true)))
+      Emit(*Other, Callers);
+    else
+      RT.call(B, "require", {B.CreateNot(Callers.Present), messageFor(LayoutCause, LayoutRemedy)});
+    To.Present = B.CreateAnd(IsOwn, To.Present);
+  }
+  Emit(*Plan, To);
+}
+
+void Linearizer::visitStoreInst(StoreInst &Store) {
+  linearizeWrite(Store, Store.getPointerOperand(),
+                 [&](WritePlan &Plan, const ShadowAddress &To) { storeShadow(Store, Plan, To); });
+}
+
+void Linearizer::visitMemIntrinsic(MemIntrinsic &Write) {
+  if (!isZero(Write.getLength()))
+    linearizeWrite(Write, Write.getRawDest(),
+                   [&](WritePlan &Plan, const ShadowAddress &To) { copyShadow(Write, Plan, To); });
+}
+
+void Linearizer::storeShadow(StoreInst &Store, const WritePlan &Plan, const ShadowAddress &To) {
+  if (splitsFloats(Found, Store, Plan))
     return fail(refuse(Store, "active floats are copied byte by byte",
                        "copy them with memcpy, or as floats"));
-  moveAfter(Store);
   Value *V = Store.getValueOperand();
   const auto Write = [&](IRBuilderBase &By, uint64_t Offset, Value *Part) {
     emitShadowWrite(By, Op::Store, To.offsetBy(B, Offset), Part);
   };
   const auto Bytes = [&](uint64_t Offset, uint64_t Size, Value *Whole) {
-    return Size >= Plan->Window ? Whole : extractPiece(B, Whole, {Offset, B.getIntNTy(8 * Size)});
+    return Size >= Plan.Window ? Whole : extractPiece(B, Whole, {Offset, B.getIntNTy(8 * Size)});
   };
-  for (const uint64_t Slot : Plan->Slots)
+  for (const uint64_t Slot : Plan.Slots)
     Write(B, Slot, Bytes(Slot, PointerSize, shadowOf(V)));
-  for (const WritePlan::Span Span : Plan->Mirrored)
+  for (const WritePlan::Span Span : Plan.Mirrored)
     Write(B, Span.Offset, Bytes(Span.Offset, Span.Size, V));
 
-  if (V->getType()->isFPOrFPVectorTy() && Plan->Slots.empty() && Plan->Mirrored.empty() &&
-      !Plan->Moved.empty() &&
-      all_of(Plan->Moved, [&](Piece Lane) { return Lane.Ty == V->getType()->getScalarType(); }))
+  if (V->getType()->isFPOrFPVectorTy() && Plan.Slots.empty() && Plan.Mirrored.empty() &&
+      !Plan.Moved.empty() &&
+      all_of(Plan.Moved, [&](Piece Lane) { return Lane.Ty == V->getType()->getScalarType(); }))
     return Write(L, 0, orZero(tangentOf(V), V->getType()));
-  for (const Piece Lane : Plan->Moved) {
-    const bool MayBePointer = !hasSecondSweep() && any_of(Plan->Slots, [&](uint64_t Slot) {
+  for (const Piece Lane : Plan.Moved) {
+    const bool MayBePointer = !hasSecondSweep() && any_of(Plan.Slots, [&](uint64_t Slot) {
       return Slot <= Lane.Offset && Lane.Offset < Slot + PointerSize;
     });
     if (MayBePointer && Lane.Ty->isIntegerTy())
@@ -122,8 +149,8 @@ void Linearizer::visitStoreInst(StoreInst &Store) {
     }
     Write(L, Lane.Offset, T);
   }
-  for (const WritePlan::Span Span : Plan->Cleared)
-    if (V->getType()->isFPOrFPVectorTy() && Span.Size == Plan->Window)
+  for (const WritePlan::Span Span : Plan.Cleared)
+    if (V->getType()->isFPOrFPVectorTy() && Span.Size == Plan.Window)
       Write(L, 0, Constant::getNullValue(V->getType()));
     else
       emitShadowWrite(L, Op::Clear, To.offsetBy(B, Span.Offset), B.getInt64(Span.Size));
@@ -190,46 +217,39 @@ void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const Sh
   });
 }
 
-void Linearizer::visitMemIntrinsic(MemIntrinsic &Write) {
+void Linearizer::copyShadow(MemIntrinsic &Write, WritePlan &Plan, const ShadowAddress &To) {
   constexpr unsigned MostScalars = 24;
-  const ShadowAddress To = addressOf(Write.getRawDest());
-  if (isZero(To.Present) || isZero(Write.getLength()))
-    return;
-  Expected<WritePlan> Plan = planWrite(Found, Write, hasSecondSweep());
-  if (!Plan)
-    return fail(Plan.takeError());
   auto *Copy = dyn_cast<MemTransferInst>(&Write);
   const ShadowAddress From =
       addressOf(Copy ? Copy->getRawSource() : Constant::getNullValue(B.getPtrTy()));
-  moveAfter(Write);
   // With one sweep, copying a word that may be a pointer also copies the tangent that it may be.
   if (!hasSecondSweep())
-    erase_if(Plan->Moved, [&](Piece Lane) {
-      const auto *Slot = upper_bound(Plan->Slots, Lane.Offset);
-      return Slot != Plan->Slots.begin() && Lane.Offset < Slot[-1] + PointerSize;
+    erase_if(Plan.Moved, [&](Piece Lane) {
+      const auto *Slot = upper_bound(Plan.Slots, Lane.Offset);
+      return Slot != Plan.Slots.begin() && Lane.Offset < Slot[-1] + PointerSize;
     });
-  if (!Plan->Repeats &&
-      (isa<MemMoveInst>(Write) || Plan->Moved.size() + Plan->Slots.size() <= MostScalars))
-    copyOneByOne(*Plan, To, From);
+  if (!Plan.Repeats &&
+      (isa<MemMoveInst>(Write) || Plan.Moved.size() + Plan.Slots.size() <= MostScalars))
+    copyOneByOne(Plan, To, From);
   else
-    copyInRuns(Write, *Plan, To, From);
+    copyInRuns(Write, Plan, To, From);
 
   Value *Length = B.CreateZExtOrTrunc(Write.getLength(), B.getInt64Ty());
-  for (const WritePlan::Span Span : Plan->Cleared)
-    if (!Plan->Repeats || Span.Size == Plan->Window)
+  for (const WritePlan::Span Span : Plan.Cleared)
+    if (!Plan.Repeats || Span.Size == Plan.Window)
       emitShadowWrite(L, Op::Clear, To.offsetBy(B, Span.Offset),
-                      Plan->Repeats ? Length : B.getInt64(Span.Size));
+                      Plan.Repeats ? Length : B.getInt64(Span.Size));
     else
       emitOperation(L, Op::Move, B.getVoidTy(),
                     {To.Pointer, To.Present, B.getInt32(To.Class),
                      Constant::getNullValue(B.getPtrTy()), Length, B.getInt64(Span.Offset),
-                     B.getInt64(Plan->Window), B.getIntN(8 * Span.Size, 0), B.getFalse()});
-  for (const WritePlan::Span Span : Plan->Mirrored) {
-    const bool IsWhole = !Plan->Repeats || Span.Size == Plan->Window;
+                     B.getInt64(Plan.Window), B.getIntN(8 * Span.Size, 0), B.getFalse()});
+  for (const WritePlan::Span Span : Plan.Mirrored) {
+    const bool IsWhole = !Plan.Repeats || Span.Size == Plan.Window;
     RT.call(B, "copy_run",
             {orNull(To), Write.getRawDest(),
-             Plan->Repeats ? Length : B.getInt64(Span.Offset + Span.Size), B.getInt64(Span.Offset),
-             B.getInt64(IsWhole ? 1 : Plan->Window), B.getInt64(IsWhole ? 1 : Span.Size)});
+             Plan.Repeats ? Length : B.getInt64(Span.Offset + Span.Size), B.getInt64(Span.Offset),
+             B.getInt64(IsWhole ? 1 : Plan.Window), B.getInt64(IsWhole ? 1 : Span.Size)});
   }
 }
 
@@ -245,7 +265,7 @@ void Linearizer::mirrorAtomic(Instruction &I, Value *New, Value *Succeeded) {
   To.Present = B.CreateAnd(Succeeded, To.Present);
   if (hasShadow(New))
     emitShadowWrite(B, Op::Store, To, shadowOf(New));
-  else if (Found.Sources.isSeen(Pointer) && New->getType()->isIntegerTy())
+  else if (Found.howSeen(Pointer) != Seen::Never && New->getType()->isIntegerTy())
     emitShadowWrite(B, Op::Store, To, B.CreateLoad(New->getType(), Pointer));
 }
 

@@ -83,6 +83,11 @@ private:
   // LinearizeMemory.cpp
   llvm::Value *shadowOnTape(llvm::Value *Size, llvm::Align Alignment);
   void clearNewShadow(llvm::Instruction &Allocation, llvm::Value *Shadow, llvm::Value *Size);
+  /// Calls \p Emit for each kind of shadow that \p Pointer may lead to.
+  void linearizeWrite(llvm::Instruction &Write, llvm::Value *Pointer,
+                      llvm::function_ref<void(WritePlan &, const ShadowAddress &)> Emit);
+  void storeShadow(llvm::StoreInst &Store, const WritePlan &Plan, const ShadowAddress &To);
+  void copyShadow(llvm::MemIntrinsic &Write, WritePlan &Plan, const ShadowAddress &To);
   void copyOneByOne(const WritePlan &Plan, const ShadowAddress &To, const ShadowAddress &From);
   void copyInRuns(llvm::MemIntrinsic &Write, const WritePlan &Plan, const ShadowAddress &To,
                   const ShadowAddress &From);
