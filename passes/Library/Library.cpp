@@ -39,6 +39,11 @@ static const StringMap<LibraryCall> &rows() {
   return Rows;
 }
 
+static const std::pair<StringLiteral, LibraryCall> Families[] = {
+#define FORTRAN(Arguments, Prefix) {"_FortranA" Prefix, {Effect::Inert, Arguments}},
+#include "Library/Fortran.def"
+};
+
 /// The name under which the table lists \p F.
 static StringRef tableName(const Function &F) {
   const StringRef Name = F.getName();
@@ -70,6 +75,10 @@ LibraryCall describe(const Function &F) {
         (IsAllocator && !F.hasLocalLinkage()))
       return Row->second;
   }
+  if (F.isDeclarationForLinker() && Name.starts_with("_Fortran"))
+    for (auto [Prefix, Row] : Families)
+      if (Name.starts_with(Prefix))
+        return Row;
   return {isText(F) ? Effect::Text : Effect::Unknown, ""};
 }
 
@@ -88,9 +97,14 @@ LibraryCall describe(const CallBase &Call) {
 }
 
 Function *modelOf(const Function &F, Runtime &RT) {
-  const std::string Name = ("model_" + tableName(F)).str();
-  return F.isDeclarationForLinker() && RT.typeOf(Name) == F.getFunctionType() ? RT.get(Name)
-                                                                              : nullptr;
+  if (!F.isDeclarationForLinker())
+    return nullptr;
+  // Releases of a library may give one function different types.
+  for (const StringRef Suffix : {"", "_variant"})
+    if (const std::string Name = ("model_" + tableName(F) + Suffix).str();
+        RT.typeOf(Name) == F.getFunctionType())
+      return RT.get(Name);
+  return nullptr;
 }
 
 } // namespace fluxion

@@ -163,6 +163,7 @@ void normalize(Function &Clone, Function &Original, Optimizer &Opt) {
   lowerComputedGotos(Clone, Original);
   markOrigin(Clone, Original);
   hintLoadedFloats(Clone);
+  widenFortranAliasTypes(Clone);
   copyByValueParameters(Clone);
   resetAttributes(Clone);
   for (CallBase *Call : collect<CallBase>(Clone))

@@ -4,7 +4,9 @@
 #include "Support/Editing.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -102,6 +104,26 @@ void hintLoadedFloats(Function &F) {
 }
 
 bool loadsFloats(const Instruction &Load) { return Load.getMetadata(FloatsKind); }
+
+void widenFortranAliasTypes(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
+    StringRef Kind, Root;
+    for (const auto *Ty = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+         Ty && Ty->getNumOperands() && isa<MDString>(Ty->getOperand(0));
+         Ty = Ty->getNumOperands() > 1 ? dyn_cast<MDNode>(Ty->getOperand(1)) : nullptr) {
+      Root = cast<MDString>(Ty->getOperand(0))->getString();
+      if (Root == "descriptor member" || Root == "any data access")
+        Kind = Root;
+    }
+    if (!Root.starts_with("Flang"))
+      continue;
+    MDBuilder Builder(F.getContext());
+    MDNode *Ty = Builder.createTBAAScalarTypeNode(Kind, Builder.createTBAARoot("Fortran"));
+    I.setMetadata(LLVMContext::MD_tbaa,
+                  Kind.empty() ? nullptr : Builder.createTBAAStructTagNode(Ty, Ty, 0));
+  }
+}
 
 Type *hintedElementType(const Instruction &Copy) {
   if (const MDNode *Hint = Copy.getMetadata(HintKind))

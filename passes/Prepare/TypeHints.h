@@ -17,6 +17,10 @@ void hintLoadedFloats(llvm::Function &F);
 /// Whether the source declared that \p Load gives floats, though perhaps of another width.
 bool loadsFloats(const llvm::Instruction &Load);
 
+/// Flang's TBAA tells a procedure's dummy arguments apart, which holds within one call only. This
+/// leaves what holds throughout: a descriptor is not data.
+void widenFortranAliasTypes(llvm::Function &F);
+
 /// The type of the elements that \p Copy touches, or null. The range starts at an element.
 llvm::Type *hintedElementType(const llvm::Instruction &Copy);
 

@@ -1,0 +1,167 @@
+// Flang's array descriptors, for the models of its runtime library.
+//
+// No code here indexes a descriptor by a variable, and all of it is inlined. Ranks, types and
+// element sizes then fold to constants, and the memory graph keeps a descriptor's fields apart.
+#ifndef FLUXION_RUNTIME_MODELS_FORTRAN_H
+#define FLUXION_RUNTIME_MODELS_FORTRAN_H
+
+#include "tape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HELPER static inline FX_INLINE
+#define MODEL(name) FX_INLINE fx_model__FortranA##name
+#define UNUSED __attribute__((unused))
+#define SOURCE UNUSED const char *file, UNUSED int file_line
+
+enum { INTEGER4 = 9, INTEGER8 = 10, REAL4 = 27, REAL8 = 28, CHARACTER = 40, DERIVED = 42 };
+enum { POINTER = 1, ALLOCATABLE = 2 };
+enum { HIGHEST_RANK = 7, HAS_ADDENDUM = 1 };
+
+struct dimension {
+  int64_t lower, extent, stride;
+};
+
+// CFI_cdesc_t. Only `rank` dimensions exist, and the type of a derived element follows them.
+struct array {
+  char *base;
+  size_t element_size;
+  int version;
+  uint8_t rank, type, attribute, extra;
+  struct dimension dim[HIGHEST_RANK + 1];
+};
+
+#define IN_DIMENSION(index, rank, ...)                                                             \
+  if ((index) < (rank)) {                                                                          \
+    enum { k = (index) };                                                                          \
+    __VA_ARGS__;                                                                                   \
+  }
+
+// Runs a statement for each k below `rank`.
+#define EACH_DIMENSION(rank, ...)                                                                  \
+  do {                                                                                             \
+    need((rank) <= HIGHEST_RANK, "Fortran arrays may have seven dimensions at most");              \
+    IN_DIMENSION(0, rank, __VA_ARGS__)                                                             \
+    IN_DIMENSION(1, rank, __VA_ARGS__)                                                             \
+    IN_DIMENSION(2, rank, __VA_ARGS__)                                                             \
+    IN_DIMENSION(3, rank, __VA_ARGS__)                                                             \
+    IN_DIMENSION(4, rank, __VA_ARGS__)                                                             \
+    IN_DIMENSION(5, rank, __VA_ARGS__)                                                             \
+    IN_DIMENSION(6, rank, __VA_ARGS__)                                                             \
+  } while (0)
+
+HELPER void need(bool holds, const char *message) {
+  if (!holds)
+    fx_fail(NULL, message);
+}
+
+// The number of elements in the dimensions from `first` up to `end`.
+HELPER int64_t span_of(const struct array *a, int first, int end) {
+  int64_t count = 1;
+  EACH_DIMENSION(a->rank, count *= k >= first && k < end ? a->dim[k].extent : 1);
+  return count;
+}
+
+HELPER int64_t size_of(const struct array *a) { return span_of(a, 0, HIGHEST_RANK); }
+
+// The element that comes after `index` others in array order. A scalar stands for each.
+HELPER void *element(const struct array *a, uint64_t index) {
+  char *at = a->base;
+  EACH_DIMENSION(a->rank, {
+    const bool is_last = k + 1 == a->rank;
+    at += (int64_t)(is_last ? index : index % a->dim[k].extent) * a->dim[k].stride;
+    index /= is_last ? 1 : a->dim[k].extent;
+  });
+  return at;
+}
+
+HELPER int64_t integer_at(const struct array *a, int64_t index) {
+  const void *at = element(a, index);
+  if (a->element_size == 1)
+    return *(const int8_t *)at;
+  if (a->element_size == 2)
+    return *(const int16_t *)at;
+  return a->element_size == 4 ? *(const int32_t *)at : *(const int64_t *)at;
+}
+
+HELPER bool is_selected(const struct array *mask, int64_t index) {
+  return !mask || integer_at(mask, index);
+}
+
+HELPER bool is_contiguous(const struct array *a) {
+  int64_t bytes = (int64_t)a->element_size;
+  bool is_dense = true;
+  EACH_DIMENSION(a->rank, {
+    is_dense &= a->dim[k].stride == bytes || a->dim[k].extent == 1;
+    bytes *= a->dim[k].extent;
+  });
+  return is_dense || !bytes;
+}
+
+// Gives `a`, whose extents are set, strides and memory.
+HELPER void allocate(struct array *a) {
+  int64_t bytes = (int64_t)a->element_size;
+  EACH_DIMENSION(a->rank, {
+    a->dim[k].stride = bytes;
+    bytes *= a->dim[k].extent;
+  });
+  // The spare words have room for the seal of a pointer's target.
+  a->base = malloc(bytes + (2 * sizeof(void *)));
+  need(a->base, "out of memory for a Fortran array");
+}
+
+struct derived_type;
+
+HELPER const struct derived_type *type_after(const struct array *a, int rank) {
+  const struct derived_type *type = NULL;
+  need(rank < HIGHEST_RANK, "Fortran arrays of derived types may have six dimensions at most");
+  if (a->extra & HAS_ADDENDUM)
+    EACH_DIMENSION(HIGHEST_RANK, if (k == rank) memcpy((void *)&type, &a->dim[k], sizeof(void *)));
+  return type;
+}
+
+HELPER const struct derived_type *derived_type_of(const struct array *a) {
+  return a->type == DERIVED ? type_after(a, a->rank) : NULL;
+}
+
+HELPER void set_derived_type(struct array *a, const struct derived_type *type) {
+  if (a->extra & HAS_ADDENDUM)
+    EACH_DIMENSION(HIGHEST_RANK,
+                   if (k == a->rank) memcpy(&a->dim[k], (const void *)&type, sizeof(void *)));
+}
+
+// Makes `to` describe what `from` does, whose rank and kind the caller may know better than it
+// shows.
+HELPER void describe_as(struct array *to, const struct array *from, int rank, bool may_be_derived) {
+  to->base = from->base;
+  to->element_size = from->element_size;
+  to->version = from->version;
+  to->rank = rank;
+  to->type = from->type;
+  to->attribute = from->attribute;
+  to->extra = from->extra;
+  EACH_DIMENSION(rank, to->dim[k] = from->dim[k]);
+  if (may_be_derived)
+    set_derived_type(to, type_after(from, rank));
+}
+
+HELPER struct array *describe_like(struct array *to, const struct array *from) {
+  describe_as(to, from, from->rank, from->type == DERIVED);
+  return to;
+}
+
+// A copy for a call that is not inlined, so that the descriptor itself can still live in registers.
+#define LENT(a) describe_like(&(struct array){0}, a)
+
+// Replace the allocatable components of `count` adjacent values by copies, and free them.
+void fx_copy_components(char *values, int64_t count, const struct derived_type *type);
+void fx_free_components(char *values, int64_t count, const struct derived_type *type);
+
+// Makes the elements of the contiguous `a`, which were copied bit by bit, values of their own.
+HELPER void deepen(const struct array *a) {
+  if (derived_type_of(a))
+    fx_copy_components(a->base, size_of(a), derived_type_of(a));
+}
+
+#endif
