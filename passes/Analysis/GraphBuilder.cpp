@@ -3,6 +3,7 @@
 
 #include "Analysis/Moves.h"
 #include "Library/Library.h"
+#include "Prepare/Sizes.h"
 #include "Prepare/TypeHints.h"
 #include "Support/Operations.h"
 
@@ -12,8 +13,6 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/GlobalStatus.h"
 
-#include <numeric>
-
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
@@ -22,36 +21,6 @@ namespace fluxion {
 bool isOpaque(const Program &P, const CallBase &Call) {
   return !isa<IntrinsicInst>(Call) && !P.calleeOf(Call) && operationOf(&Call) == Op::None &&
          describe(Call).Kind == Effect::Unknown;
-}
-
-/// A number that divides \p V. Zero divides only zero.
-static uint64_t factorOf(const Value *V, unsigned Depth = 0) {
-  constexpr unsigned DeepestLook = 6, LargestFactor = 1 << 20;
-  const Value *X = nullptr, *Y = nullptr;
-  const APInt *C = nullptr;
-  if (match(V, m_APInt(C)))
-    return C->abs().ult(LargestFactor) ? C->abs().getZExtValue() : 1;
-  if (Depth == DeepestLook || !isa<Instruction>(V))
-    return 1;
-  X = cast<Instruction>(V)->getNumOperands() ? cast<Instruction>(V)->getOperand(0) : nullptr;
-  if (isa<SExtInst, ZExtInst, FreezeInst>(V))
-    return factorOf(X, Depth + 1);
-  if (const auto *Select = dyn_cast<SelectInst>(V))
-    return std::gcd(factorOf(Select->getTrueValue(), Depth + 1),
-                    factorOf(Select->getFalseValue(), Depth + 1));
-  if (!isa<BinaryOperator>(V))
-    return 1;
-  Y = cast<Instruction>(V)->getOperand(1);
-  uint64_t Factor = 1;
-  if (match(V, m_Mul(m_Value(), m_Value())))
-    Factor = factorOf(X, Depth + 1) * factorOf(Y, Depth + 1);
-  else if (match(V, m_Shl(m_Value(), m_APInt(C))) && C->ult(20))
-    Factor = factorOf(X, Depth + 1) << C->getZExtValue();
-  else if (match(V, m_And(m_Value(), m_APInt(C))))
-    Factor = uint64_t(1) << std::min(C->countr_zero(), 12U);
-  else if (match(V, m_CombineOr(m_Add(m_Value(), m_Value()), m_Sub(m_Value(), m_Value()))))
-    Factor = std::gcd(factorOf(X, Depth + 1), factorOf(Y, Depth + 1));
-  return Factor < LargestFactor ? Factor : 1;
 }
 
 /// Whether \p Next picks a member of the element that \p Element points to.

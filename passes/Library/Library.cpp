@@ -3,6 +3,7 @@
 
 #include "Library/Text.h"
 #include "Rules/MathRules.h"
+#include "Support/Editing.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -75,6 +76,9 @@ LibraryCall describe(const Function &F) {
         (IsAllocator && !F.hasLocalLinkage()))
       return Row->second;
   }
+  if (Name.starts_with("_R") &&
+      (Name.ends_with("2io5stdio6__print") || Name.ends_with("2io5stdio7__eprint")))
+    return {Effect::Inert, ""};
   if (F.isDeclarationForLinker() && Name.starts_with("_Fortran"))
     for (auto [Prefix, Row] : Families)
       if (Name.starts_with(Prefix))
@@ -96,9 +100,47 @@ LibraryCall describe(const CallBase &Call) {
   return Matches || Row.Kind == Effect::Inert ? Row : LibraryCall();
 }
 
+/// The names of Rust's allocator depend on the compiler's release, so C cannot call them.
+static Function *rustReallocModel(const Function &Realloc) {
+  Module &M = *const_cast<Module *>(Realloc.getParent());
+  if (Function *Known = M.getFunction("fluxion.model.rust_realloc"))
+    return Known;
+  IRBuilder<> B(M.getContext());
+  Function *Model = Function::Create(Realloc.getFunctionType(), GlobalValue::InternalLinkage,
+                                     "fluxion.model.rust_realloc", M);
+  Model->addFnAttr(Attribute::AlwaysInline);
+  Model->setDoesNotThrow();
+  const auto Call = [&](StringRef Name, Type *Result, ArrayRef<Value *> Args) {
+    StringRef Stem = Realloc.getName();
+    Stem.consume_back(tableName(Realloc));
+    const std::string Length = Stem.consume_back("14_") ? utostr(Name.size()) + "_" : "";
+    return B.CreateCall(M.getOrInsertFunction((Stem + Length + Name).str(),
+                                              FunctionType::get(Result, typesOf(Args), false)),
+                        Args);
+  };
+  Value *Old = Model->getArg(0), *OldSize = Model->getArg(1), *Alignment = Model->getArg(2),
+        *Size = Model->getArg(3);
+  BasicBlock *Entry = BasicBlock::Create(M.getContext(), "", Model),
+             *Move = BasicBlock::Create(M.getContext(), "", Model),
+             *Done = BasicBlock::Create(M.getContext(), "", Model);
+  B.SetInsertPoint(Entry);
+  Value *New = Call("__rust_alloc", B.getPtrTy(), {Size, Alignment});
+  B.CreateCondBr(B.CreateIsNull(New), Done, Move);
+  B.SetInsertPoint(Move);
+  B.CreateMemCpy(New, Align(1), Old, Align(1),
+                 B.CreateSelect(B.CreateICmpULT(Size, OldSize), Size, OldSize));
+  Call("__rust_dealloc", B.getVoidTy(), {Old, OldSize, Alignment});
+  B.CreateBr(Done);
+  B.SetInsertPoint(Done);
+  B.CreateRet(New);
+  return Model;
+}
+
 Function *modelOf(const Function &F, Runtime &RT) {
   if (!F.isDeclarationForLinker())
     return nullptr;
+  if (tableName(F) == "__rust_realloc" && F.arg_size() == 4)
+    return rustReallocModel(F);
   // Releases of a library may give one function different types.
   for (const StringRef Suffix : {"", "_variant"})
     if (const std::string Name = ("model_" + tableName(F) + Suffix).str();

@@ -3,6 +3,7 @@
 
 #include "Library/Library.h"
 #include "Prepare/Normalize.h"
+#include "Prepare/Sizes.h"
 #include "Prepare/Variadics.h"
 #include "Support/Editing.h"
 
@@ -14,7 +15,8 @@ using namespace llvm;
 namespace fluxion {
 
 // In instructions. Larger callees are left to Program, which sees how often each one is called.
-static constexpr unsigned SmallCallee = 80, SmallColdCallee = 30, LargestCaller = 10000;
+static constexpr unsigned SmallCallee = 80, SmallColdCallee = 30, UntypedCallee = 300,
+                          LargestCaller = 10000;
 
 Clones::~Clones() {
   for (Function *Copy : make_second_range(Copies))
@@ -94,8 +96,12 @@ bool Clones::shouldInline(CallBase &Call, unsigned CallerSize) const {
   if (Callee.hasFnAttribute(Attribute::AlwaysInline) &&
       originalOf(Callee)->getName().starts_with("fluxion."))
     return true;
-  return Opts.Optimize && CallerSize < LargestCaller &&
-         Size->second <= (isCold(Call) ? SmallColdCallee : SmallCallee);
+  if (!Opts.Optimize || CallerSize >= LargestCaller)
+    return false;
+  if (isCold(Call))
+    return Size->second <= SmallColdCallee;
+  return Size->second <= SmallCallee ||
+         (Size->second <= UntypedCallee && handlesUntypedBytes(Callee));
 }
 
 Function &Clones::get(Function &Original, bool Frozen) {

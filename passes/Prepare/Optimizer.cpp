@@ -3,7 +3,9 @@
 
 #include "Prepare/Equalities.h"
 #include "Prepare/TypeHints.h"
+#include "Support/Editing.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -38,8 +40,18 @@ struct Optimizer::Managers {
 Optimizer::Optimizer() : Passes(std::make_unique<Managers>()) {}
 Optimizer::~Optimizer() = default;
 
+/// Only InstCombine would look past the members that were inserted into a constant aggregate.
+static void foldExtractions(Function &F) {
+  for (ExtractValueInst *I : collect<ExtractValueInst>(F))
+    if (Value *Member = FindInsertedValue(I->getAggregateOperand(), I->getIndices())) {
+      I->replaceAllUsesWith(Member);
+      I->eraseFromParent();
+    }
+}
+
 void Optimizer::simplify(Function &F) {
   Passes->run(F, "lower-expect,sroa<modify-cfg>");
+  foldExtractions(F);
   hideEqualities(F);
   hintCopiedTypes(F);
   Passes->run(F, "early-cse,simplifycfg");
