@@ -61,11 +61,16 @@ static inline void *fluxion_data(fluxion_map map) { return map->data; }
 #define FLUXION_NAME_(a, b) FLUXION_JOIN_(a, b)
 
 /* A function that never runs. The plugin reads the marker call in it. */
+/* clang-format off */
 #define FLUXION_DECLARE_(...)                                                                      \
+  _Pragma("clang diagnostic push")                                                                 \
+  _Pragma("clang diagnostic ignored \"-Wpedantic\"")                                               \
   __attribute__((used)) static void FLUXION_NAME_(fluxion_declaration_, __COUNTER__)(void) {       \
     __VA_ARGS__;                                                                                   \
   }                                                                                                \
+  _Pragma("clang diagnostic pop")                                                                  \
   extern int fluxion_declaration_end_
+/* clang-format on */
 
 /* Defines `name`, which is declared and not static, as a derivative of `function`. The kinds are
  * gradient, pushforward, vjp, pullback, jvp, differential and transpose. */

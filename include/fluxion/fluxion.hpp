@@ -166,10 +166,6 @@ auto linear_parameters(const like_option<T...> &, const auto &...) -> list<const
   requires(!requires { typename signature<F>::parameters; });
 template <class F> auto linear_parameters(const auto &...) -> typename signature<F>::parameters;
 
-template <class T>
-inline constexpr bool is_plain_transpose =
-    requires { requires !T::has_constants && !method<decltype(T::original)>; };
-
 } // namespace detail
 
 #define FLUXION_DEFINE_(name)                                                                      \
@@ -200,9 +196,8 @@ FLUXION_INLINE_ auto transpose(F f, const Options &...options) {
   constexpr bool has_parameters = requires { detail::linear_parameters<F>(options...); };
   static_assert(has_parameters, "fluxion: the transpose of a generic callable needs fluxion::like "
                                 "as its first option, to fix its parameters' types");
-  if constexpr (detail::is_plain_transpose<F> &&
-                !(detail::excludes<Options, std::size_t(-1)> || ...)) {
-    return f.original;
+  if constexpr (requires { requires F::template is_undone_by<Options...>; }) {
+    return f.undone();
   } else if constexpr (has_parameters) {
     using Parameters = decltype(detail::linear_parameters<F>(options...));
     using Call =

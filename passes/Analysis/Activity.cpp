@@ -158,7 +158,7 @@ bool Activity::reachesVaried(const Value *V) const {
   return isVaried(V) || any_of(Reached, [&](NodeId Id) { return Tainted[Id] || isVaried(Id); });
 }
 
-/// Lets each rule that gets a derivative pass it to all of its operands. Returns whether one did.
+/// Lets each rule that gets a derivative pass it to what it writes. Returns whether one did.
 bool Activity::followRules(ArrayRef<const CallBase *> Rules) {
   const BitVector Before = Tainted;
   for (const Flow &F : G.flows())
@@ -169,8 +169,9 @@ bool Activity::followRules(ArrayRef<const CallBase *> Rules) {
     const auto Pointers = drop_begin(Rule->args(), 3);
     SetVector<NodeId> Reached;
     if (any_of(Pointers, [&](const Value *V) { return reachesVaried(V); }))
-      for (const Value *Pointer : Pointers)
-        G.addReachable(Pointer, Reached);
+      for (const Use &Pointer : Pointers)
+        if (!Rule->getAttributes().hasParamAttr(Pointer.getOperandNo(), InputAttribute))
+          G.addReachable(Pointer, Reached);
     for (const NodeId Id : Reached) {
       Tainted.set(Id);
       addAllFloats(Varied, Id);

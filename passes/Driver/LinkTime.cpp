@@ -1,12 +1,14 @@
 //===- LinkTime.cpp - Carry requests and rules from an LTO compile to its link step -----------===//
 // Between the two steps LLVM optimizes each file. It would put 1 for x under `x == 1`, so
-// equalities compare fenced copies; and it would inline a function whose rule is in another file.
+// equalities compare fenced copies. It would inline a function whose rule is in another file, so
+// calls go through a weak alias, which LLVM does not look behind until the link step.
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/LinkTime.h"
 
 #include "Driver/Markers.h"
 #include "Signature/Abi.h"
 #include "Support/Editing.h"
+#include "Support/Operations.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -16,7 +18,7 @@ using namespace llvm;
 
 namespace fluxion {
 
-static constexpr StringLiteral Fenced = "fluxion-fenced";
+static constexpr StringLiteral Fenced = "fluxion-fenced", SavedPrefix = "fluxion_saved.";
 
 LinkTime linkTimeOf(const Module &M) {
   // Clang sets these flags before it runs the pipeline.
@@ -79,38 +81,80 @@ bool resumeDeferred(CallBase &Marker, Requests &Wanted) {
   return true;
 }
 
-static bool mayHaveRule(const Function *F) {
-  return F && !F->isDeclaration() && F->hasExternalLinkage() &&
-         any_of(F->getFunctionType()->params(),
+/// Whether the link step may differentiate \p F itself: it is the user's, or a rule's stand-in.
+static bool isSource(const Function &F) {
+  return !F.getName().starts_with("fluxion.") || F.getName().starts_with("fluxion.rule.");
+}
+
+void saveOperations(Module &M) {
+  for (Function &Operation : make_early_inc_range(M))
+    for (User *U : make_early_inc_range(Operation.users())) {
+      const Op Kind = operationOf(U);
+      auto *Call = dyn_cast<CallInst>(U);
+      if (Kind == Op::None || Kind == Op::Compare || Call->getCalledFunction() != &Operation ||
+          !isSource(*Call->getFunction()))
+        continue;
+      auto *Twin = cast<Function>(M.getOrInsertFunction((SavedPrefix + Operation.getName()).str(),
+                                                        Operation.getFunctionType(),
+                                                        Operation.getAttributes())
+                                      .getCallee());
+      Call->setCalledFunction(Twin);
+      if (!Twin->isDeclaration())
+        continue;
+      Twin->setLinkage(GlobalValue::WeakAnyLinkage);
+      Twin->setVisibility(GlobalValue::HiddenVisibility);
+      IRBuilder<> B(BasicBlock::Create(M.getContext(), "entry", Twin));
+      emitReturn(B, Kind == Op::Shadow ? cast<Value>(Constant::getNullValue(B.getPtrTy()))
+                                       : Twin->getArg(0));
+    }
+}
+
+static bool mayHaveRule(const Function &F) {
+  return !F.isDeclaration() && F.hasExternalLinkage() && !F.hasComdat() &&
+         any_of(F.getFunctionType()->params(),
                 [](const Type *Ty) { return Ty->isPointerTy() || holdsFloats(Ty); });
 }
 
 void protectUntilLinkTime(Module &M) {
   for (Function &F : M) {
-    // A rule's stand-in is kept for the link step, and nothing ever calls it.
-    if (F.isDeclaration() && F.getName().starts_with("fluxion.op."))
-      F.setLinkage(GlobalValue::ExternalWeakLinkage);
     for (FCmpInst *Compare : collect<FCmpInst>(F))
       for (Use &Operand : Compare->operands())
-        if (Compare->isEquality() && !isa<Constant>(Operand)) {
+        if (Compare->isEquality() && !isa<Constant>(Operand) && isSource(F)) {
           CallInst *Fence = IRBuilder<>(Compare).CreateArithmeticFence(Operand, Operand->getType());
           Fence->addFnAttr(Attribute::get(M.getContext(), Fenced));
           Operand = Fence;
         }
-    for (CallBase *Call : collect<CallBase>(F))
-      if (mayHaveRule(Call->getCalledFunction()))
-        pin(*Call);
+    auto IsCall = [](const Use &U) {
+      return isa<CallBase>(U.getUser()) && cast<CallBase>(U.getUser())->isCallee(&U);
+    };
+    if (mayHaveRule(F) && any_of(F.uses(), IsCall)) {
+      auto *Alias = GlobalAlias::create(GlobalValue::WeakAnyLinkage, SavedPrefix + F.getName(), &F);
+      Alias->setVisibility(GlobalValue::HiddenVisibility);
+      F.replaceUsesWithIf(Alias, IsCall);
+    }
   }
 }
 
 bool dropProtection(Module &M) {
-  bool Changed = unpinAll(M);
-  for (Function &F : M)
+  bool Changed = false;
+  for (GlobalAlias &Alias : make_early_inc_range(M.aliases()))
+    if (Alias.getName().starts_with(SavedPrefix)) {
+      Alias.replaceAllUsesWith(Alias.getAliasee());
+      Alias.eraseFromParent();
+      Changed = true;
+    }
+  for (Function &F : M) {
+    if (StringRef Name = F.getName(); Name.consume_front(SavedPrefix)) {
+      F.deleteBody();
+      F.setName(Name.str());
+      Changed = true;
+    }
     for (IntrinsicInst *Call : collect<IntrinsicInst>(F))
       if (Call->getIntrinsicID() == Intrinsic::arithmetic_fence && Call->hasFnAttr(Fenced)) {
         replaceCall(*Call, Call->getArgOperand(0));
         Changed = true;
       }
+  }
   return Changed;
 }
 

@@ -21,7 +21,9 @@ bool resumeDeferred(llvm::CallBase &Marker, Requests &Wanted);
 /// Keeps the optimizer from losing what a request in another file may need. The module still links
 /// and runs without the plugin.
 void protectUntilLinkTime(llvm::Module &M);
-/// Undoes that. Returns whether there was anything to undo.
+/// Turns the operations in rules and in the user's code into calls of weak functions.
+void saveOperations(llvm::Module &M);
+/// Undoes both. Returns whether there was anything to undo.
 bool dropProtection(llvm::Module &M);
 
 } // namespace fluxion

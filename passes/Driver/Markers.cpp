@@ -7,13 +7,15 @@
 //   inactive             function, [is qualified]
 //   rule, original       nothing; in a stand-in, gives that function's address
 //   opaque               function, arguments
-//   linear, shadow, ...  the operands of the operation with that name
+//   linear               the operation's operands, and a mask of the pointers that are only read
+//   shadow, defer, ...   the operands of the operation with that name
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/Markers.h"
 
 #include "Driver/LinkTime.h"
 #include "Driver/Wrappers.h"
 #include "Library/Library.h"
+#include "Request/Definer.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
@@ -83,11 +85,17 @@ static Error malformed(const CallBase &Marker) {
 
 SmallVector<CallBase *> markerCalls(Module &M) {
   SmallVector<CallBase *> Calls;
-  if (Function *Marker = M.getFunction(MarkerName))
-    for (const Use &U : Marker->uses())
-      if (auto *Call = dyn_cast<CallBase>(U.getUser()); Call && Call->isCallee(&U))
-        Calls.push_back(Call);
-  std::ranges::reverse(Calls);
+  Function *Marker = M.getFunction(MarkerName);
+  if (!Marker)
+    return Calls;
+  SmallPtrSet<const Function *, 16> Hosts;
+  for (const User *U : Marker->users())
+    if (const auto *Call = dyn_cast<CallBase>(U))
+      Hosts.insert(Call->getFunction());
+  for (Function &F : M)
+    if (Hosts.contains(&F))
+      copy_if(collect<CallBase>(F), std::back_inserter(Calls),
+              [&](const CallBase *Call) { return Call->getCalledOperand() == Marker; });
   return Calls;
 }
 
@@ -217,6 +225,12 @@ Error MarkerLowering::lowerRequest(CallBase &Marker, Form Kind) {
   emitReturn(B, J.Result == Role::Value && !J.returnsValue()
                     ? Constant::getNullValue(Adapter->getReturnType())
                     : Result);
+  if (Kind == Form::Transpose) {
+    // The user's code keeps this address, so the engine must count it among the targets of calls.
+    Function *Kept = Function::Create(Thunk->getFunctionType(), GlobalValue::InternalLinkage,
+                                      Adapter->getName() + ".transpose", M);
+    defineAs(*Kept, *std::exchange(Thunk, Kept));
+  }
   replaceCall(Marker, Thunk);
   return Error::success();
 }
@@ -345,14 +359,14 @@ Error MarkerLowering::readC(CallBase &Marker) {
   return Error::success();
 }
 
-static bool lowerOperation(CallBase &Marker) {
+static void lowerOperation(CallBase &Marker) {
   SmallVector<Value *> Operands(drop_begin(Marker.args()));
   if (Function *Callee = functionAt(Marker, 1); Callee && purposeOf(Marker) == "opaque") {
     CallBase *Call = callLike(Marker, Callee, ArrayRef(Operands).drop_front());
     Call->addFnAttr(Attribute::get(Marker.getContext(), ModelledAttribute));
     Marker.replaceAllUsesWith(Call);
     Marker.eraseFromParent();
-    return true;
+    return;
   }
   const Op Kind = StringSwitch<Op>(purposeOf(Marker))
                       .Case("linear", Op::Linear)
@@ -361,10 +375,16 @@ static bool lowerOperation(CallBase &Marker) {
                       .Case("attach", Op::Attach)
                       .Case("detach", Op::Detach)
                       .Default(Op::None);
+  if (Kind == Op::None)
+    return;
   IRBuilder<> B(&Marker);
-  if (Kind != Op::None)
-    replaceCall(Marker, emitOperation(B, Kind, Marker.getType(), Operands));
-  return Kind != Op::None;
+  const uint64_t Inputs = Kind == Op::Linear ? numberAt(Marker, Marker.arg_size() - 1) : 0;
+  CallInst *Call = emitOperation(B, Kind, Marker.getType(),
+                                 ArrayRef(Operands).drop_back(Kind == Op::Linear ? 1 : 0));
+  for (const unsigned Index : seq<unsigned>(Call->arg_size()))
+    if (Index >= 3 && (Inputs >> (Index - 3) & 1))
+      Call->addParamAttr(Index, Attribute::get(B.getContext(), InputAttribute));
+  replaceCall(Marker, Call);
 }
 
 /// Replaces \p Marker if it stands for a value, and else only reads it.

@@ -59,8 +59,10 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
   lowerEnzymeCalls(Wanted, Later);
 
   Worklist(Wanted, Known, Builder, Later, Settings.Analysis).run();
-  if (Later == LinkTime::Full)
+  if (Later == LinkTime::Full) {
     Known.save();
+    saveOperations(M);
+  }
   Builder.finish();
   eraseUnusedHeaderFunctions(M);
 }
@@ -68,14 +70,14 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
 bool differentiate(Module &M, const PassSettings &Settings) {
   const LinkTime Later = Settings.IsCompileStep ? linkTimeOf(M) : LinkTime::None;
   const bool WasProtected = !Settings.IsCompileStep && dropProtection(M);
-  const bool HasWork = !Settings.Specs.empty() || usesHeaders(M) || hasDeclarations(M) ||
-                       Witnesses::areSavedIn(M) || !enzymeCalls(M).empty() ||
+  const bool HasWork = WasProtected || !Settings.Specs.empty() || usesHeaders(M) ||
+                       hasDeclarations(M) || Witnesses::areSavedIn(M) || !enzymeCalls(M).empty() ||
                        !enzymeRegistrations(M).empty();
   if (HasWork)
     answerRequests(M, Settings, Later);
   if (Later == LinkTime::Full)
     protectUntilLinkTime(M);
-  return HasWork || WasProtected || Later == LinkTime::Full;
+  return HasWork || Later == LinkTime::Full;
 }
 
 } // namespace fluxion

@@ -81,7 +81,9 @@ Worklist::State Worklist::settle(const Item &Next, Error E) {
       R->Remedy =
           "use -flto in place of -flto=thin, which never shows the plugin the whole program";
     erase_if(R->Stack, isInHeader);
-    return Outcome == State::Deferred ? Error::success() : Error(std::move(R));
+    const bool IsNew =
+        Reported.insert(Next.Asked->Subject + Next.Asked->Site.describe() + R->Cause).second;
+    return Outcome == State::Failed && IsNew ? Error(std::move(R)) : Error::success();
   });
   reportRefusal(Wanted.module().getContext(), std::move(E), Next.Asked->Subject, Next.Asked->Site);
   return Outcome;

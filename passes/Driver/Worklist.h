@@ -6,6 +6,8 @@
 #include "Request/Witnesses.h"
 #include "Transform/Engine.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace fluxion {
 
 class Worklist {
@@ -40,6 +42,7 @@ private:
   LinkTime Later;
   llvm::StringRef Analysis;
   std::deque<Item> Items;
+  llvm::StringSet<> Reported; ///< Several jobs of one declaration fail for the same reason.
   llvm::DenseMap<const llvm::Function *, Item *> Owners;
 };
 

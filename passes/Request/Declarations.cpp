@@ -51,7 +51,7 @@ private:
   Requests &Wanted;
   Witnesses &Known;
   raw_ostream *Types;
-  DenseMap<const Function *, Spec> GenericSignatures;
+  DenseMap<const Function *, Parsed> GenericSignatures;
   std::vector<Parsed> Specs;
 };
 
@@ -162,8 +162,8 @@ SmallVector<Declaration, 0> takeDeclarations(Module &M) {
 
 Error Declarer::parse(const Declaration &D) {
   const auto Generic = GenericSignatures.find(D.Of);
-  Expected<Spec> Clauses =
-      Spec::parse(D.Text, M, Generic == GenericSignatures.end() ? nullptr : &Generic->second);
+  const bool Inherits = Generic != GenericSignatures.end() && Generic->second.From.Text != D.Text;
+  Expected<Spec> Clauses = Spec::parse(D.Text, M, Inherits ? &Generic->second.Clauses : nullptr);
   if (!Clauses)
     return Clauses.takeError();
   if (D.Style == Convention::C && !Clauses->Rules.empty())
@@ -355,7 +355,7 @@ void Declarer::run(ArrayRef<Declaration> All) {
   for (const Declaration &D : All)
     if (std::optional<Spec> Clauses = expectedToOptional(Spec::parse(D.Text, M));
         Clauses && Clauses->IsGenericSignature && !D.Defines && !D.Supplies)
-      GenericSignatures[D.Of] = *Clauses;
+      GenericSignatures[D.Of] = {D, *Clauses};
   for (const Declaration &D : All)
     Fails(D, parse(D));
   std::erase_if(Specs, [&](const Parsed &P) { return Fails(P.From, addWitnesses(P)); });

@@ -29,11 +29,15 @@ Function *beginCallback(IRBuilderBase &B, Function &Original, size_t Shadows) {
 }
 
 void emitLinear(IRBuilderBase &B, Function &Callback, bool Reverse, Value *Data,
-                ArrayRef<Value *> Places, Function *Release) {
+                ArrayRef<Value *> Places, Function *Release, ArrayRef<Port> Ports) {
   Value *None = Constant::getNullValue(B.getPtrTy());
   SmallVector<Value *> Operands{Reverse ? None : &Callback, Reverse ? &Callback : None, Data};
   append_range(Operands, Places);
-  emitOperation(B, Op::Linear, B.getVoidTy(), Operands);
+  CallInst *Map = emitOperation(B, Op::Linear, B.getVoidTy(), Operands);
+  for (auto [Index, P] : enumerate(Ports))
+    if (P.Element && !P.IsOverwritten)
+      Map->addParamAttr(Operands.size() - Places.size() + Index,
+                        Attribute::get(B.getContext(), InputAttribute));
   if (Release)
     emitOperation(B, Op::Defer, B.getVoidTy(), {Release, Data});
 }
@@ -244,7 +248,7 @@ Function *RuleBuilder::calling(bool Reverse) {
   Args.push_back(Original.getReturnType()->isVoidTy() ? Constant::getNullValue(B.getPtrTy())
                                                       : Places.back());
   emitLinear(B, *secondSweep(Fields, Reverse), Reverse, callOpaquely(B, *Sweep, Args), Places,
-             release(Fields));
+             release(Fields), Sig.ports());
   returnResult(B, Sig, Places);
   return F;
 }

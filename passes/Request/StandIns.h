@@ -26,8 +26,10 @@ llvm::Function *beginStandIn(llvm::IRBuilderBase &B, llvm::Function &Original);
 llvm::Function *beginCallback(llvm::IRBuilderBase &B, llvm::Function &Original, size_t Shadows);
 
 /// Has the second sweep call \p Callback with the shadows of \p Places, and \p Release in the end.
+/// \p Ports, if given, describes the places.
 void emitLinear(llvm::IRBuilderBase &B, llvm::Function &Callback, bool Reverse, llvm::Value *Data,
-                llvm::ArrayRef<llvm::Value *> Places, llvm::Function *Release);
+                llvm::ArrayRef<llvm::Value *> Places, llvm::Function *Release,
+                llvm::ArrayRef<Port> Ports = {});
 
 } // namespace fluxion
 

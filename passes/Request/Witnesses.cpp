@@ -238,36 +238,24 @@ Error Witnesses::explain(Error E) const {
   });
 }
 
-void pin(Function &F) {
-  if (F.hasFnAttribute(Attribute::NoInline))
+/// Keeps the optimizer from inlining \p F, or from learning that it returns its argument.
+static void pin(Function &F) {
+  if (F.isDeclaration() || F.hasOptNone() || F.hasFnAttribute(Pinned))
     return;
+  F.addFnAttr(Pinned, F.hasFnAttribute(Attribute::NoInline) ? "noinline" : "");
   F.removeFnAttr(Attribute::AlwaysInline);
   F.addFnAttr(Attribute::NoInline);
-  F.addFnAttr(Pinned);
+  if (F.hasLocalLinkage() && !F.hasOptSize())
+    F.addFnAttr(Attribute::OptimizeNone);
 }
 
-void pin(CallBase &Call) {
-  if (Call.isNoInline() || Call.hasFnAttr(Attribute::AlwaysInline))
+static void unpin(Function &F) {
+  if (!F.hasFnAttribute(Pinned))
     return;
-  Call.setIsNoInline();
-  Call.addFnAttr(Attribute::get(Call.getContext(), Pinned));
-}
-
-bool unpinAll(Module &M) {
-  bool Changed = false;
-  auto Unpin = [&](auto &Holder) {
-    if (!Holder.getAttributes().hasFnAttr(Pinned))
-      return;
-    Holder.removeFnAttr(Attribute::NoInline);
-    Holder.removeFnAttr(Pinned);
-    Changed = true;
-  };
-  for (Function &F : M) {
-    Unpin(F);
-    for (CallBase *Call : collect<CallBase>(F))
-      Unpin(*Call);
-  }
-  return Changed;
+  F.removeFnAttr(Attribute::OptimizeNone);
+  if (F.getFnAttribute(Pinned).getValueAsString().empty())
+    F.removeFnAttr(Attribute::NoInline);
+  F.removeFnAttr(Pinned);
 }
 
 // An entry is {original} for an inactive function, or else {original, forward, reverse, text}.
@@ -307,7 +295,8 @@ void Witnesses::load() {
       auto *F = Index < Entry->getNumOperands()
                     ? mdconst::dyn_extract_or_null<Function>(Entry->getOperand(Index))
                     : nullptr;
-      Kept.insert(F);
+      if (F && Kept.insert(F).second)
+        unpin(*F);
       return F;
     };
     Function *F = FunctionAt(0);

@@ -67,11 +67,6 @@ private:
 llvm::CallInst *callOpaquely(llvm::IRBuilderBase &B, llvm::Function &Callee,
                              llvm::ArrayRef<llvm::Value *> Args);
 
-/// Keeps a function, or a call, from being inlined before the link step; and allows it again.
-void pin(llvm::Function &F);
-void pin(llvm::CallBase &Call);
-bool unpinAll(llvm::Module &M);
-
 } // namespace fluxion
 
 #endif

@@ -61,6 +61,9 @@ struct ShadowAddress {
   ShadowAddress offsetBy(llvm::IRBuilderBase &B, uint64_t Bytes) const;
 };
 
+/// Marks a pointer of Op::Linear through which the original writes nothing.
+constexpr llvm::StringLiteral InputAttribute = "fluxion-input";
+
 Op operationOf(const llvm::Value *V);
 
 inline bool accessesShadow(Op Kind) { return Kind >= Op::Load && Kind <= Op::Move; }

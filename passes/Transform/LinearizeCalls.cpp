@@ -161,8 +161,13 @@ void Linearizer::linearizeFree(CallBase &Call, const LibraryCall &Row) {
   const unsigned Index = Row.find("p").value_or(0);
   Value *Block = Call.getArgOperand(Index);
   const std::optional<Cell> Freed = Found.Graph.pointeeOf(Block);
-  if (Freed && hasSecondSweep())
+  if (Freed && hasSecondSweep() && Found.Graph[Freed->Node].is(Node::Callback)) {
+    moveBefore(Call); // A rule's second sweep may read its arguments.
+    emitDeferredFree(B, RT, Own.tape(), Call, Block);
+    Replaced.emplace_back(&Call, nullptr);
+  } else if (Freed && hasSecondSweep()) {
     Result.Frees.push_back({&Call, Found.Graph.classOf(*Freed)});
+  }
   const Node *N = Found.shadowedNode(Block);
   if (!N || !allocatesLikePrimal(*N))
     return;

@@ -42,6 +42,9 @@ void Linearizer::visitAllocaInst(AllocaInst &Slot) {
                  StaysOnStack ? B.Insert(Slot.clone(), Slot.getName() + ".shadow")
                               : shadowOnTape(Size, Slot.getAlign()),
                  Size);
+  // A rule's second sweep may read its arguments, after this function has returned.
+  if (Own.Kind == Sweeps::Apart && Found.shadowedNode(&Slot)->is(Node::Callback))
+    Replaced.emplace_back(&Slot, shadowOnTape(Size, Slot.getAlign()));
 }
 
 void Linearizer::visitLoadInst(LoadInst &Load) {

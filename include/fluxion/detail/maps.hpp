@@ -321,8 +321,9 @@ struct linear_call<F, list<P...>, indices<K...>, Options...> {
   using plain_call = call<F, bound_at<K>...>;
   using result = typename plain_call::result;
   using maps = typename plain_call::maps;
-  using derivative = double (*)(handle_t<F>, void *, repeat<P, void *>..., void *,
-                                repeat<P, void *>..., void *);
+  using pairing = std::conditional_t<differentiable<result>, double, void>;
+  using derivative = pairing (*)(handle_t<F>, void *, repeat<P, void *>..., void *,
+                                 repeat<P, void *>..., void *);
 
   static_assert((is_valid_wrt<Options, P...> && ...),
                 "fluxion: wrt must list parameters that have tangents, in rising order");
@@ -333,19 +334,24 @@ struct linear_call<F, list<P...>, indices<K...>, Options...> {
   static_assert(differentiable<result> || plain_call::template count<mode::inout> > 0,
                 "fluxion: the function has no result with a tangent");
 
-  static double paired(handle_t<F> f, [[maybe_unused]] void *cotangent, repeat<P, void *>... x) {
-    multiplying product;
-    if constexpr (differentiable<result>)
+  static pairing paired(handle_t<F> f, [[maybe_unused]] void *cotangent, repeat<P, void *>... x) {
+    if constexpr (differentiable<result>) {
+      multiplying product;
       zip(result(detail::invoke(f, bound_at<K>::restore(x)...)),
           *static_cast<const result *>(cotangent), product);
-    else
+      return product.sum + double(product.wide);
+    } else {
       detail::invoke(f, bound_at<K>::restore(x)...);
-    return product.sum + double(product.wide);
+    }
   }
 
   FLUXION_INLINE_ static derivative derive(F &f) {
-    return request<double>("transpose", paired, f, static_cast<void *>(nullptr),
-                           bound_at<K>::probe...);
+    return request<pairing>("transpose", paired, f, static_cast<void *>(nullptr),
+                            bound_at<K>::probe...);
+  }
+
+  static result call_original(F &f, const std::array<void *, sizeof...(P)> &given) {
+    return detail::invoke(handle_of(f), bound_at<K>::restore(given[K])...);
   }
 
   /// \p given points to the constant parameters and to the tangents of the inout ones.
@@ -374,7 +380,24 @@ struct transposed;
 template <class F, class Call, std::size_t... C, std::size_t... W, std::size_t... U, class... R>
 struct transposed<F, Call, indices<C...>, indices<W...>, indices<U...>, list<R...>> {
   template <std::size_t I> using type = typename Call::template type<I>;
-  static constexpr bool has_constants = sizeof...(C) > 0;
+  /// Whether \p Options ask for the transpose in the cotangent alone, which is the original.
+  template <class... Options>
+  static constexpr bool is_undone_by =
+      sizeof...(U) == 0 &&
+      (sizeof...(C) == 0 ? !(excludes<Options, 0> || ...)
+                         : (std::same_as<Options, wrt_option<sizeof...(C)>> || ...));
+
+  FLUXION_INLINE_ auto undone() const {
+    if constexpr (sizeof...(C) == 0 && !method<F>)
+      return original;
+    else
+      return [f = original](const type<C> &...constants, const type<W> &...x) {
+        std::array<void *, Call::maps::count> given{};
+        ((given[C] = erase(constants)), ...);
+        ((given[W] = erase(x)), ...);
+        return Call::call_original(const_cast<F &>(f), given);
+      };
+  }
 
   auto operator()(const type<C> &...constants, const R &...cotangent, type<U> &...tangents) const {
     std::array<void *, Call::maps::count> given{};

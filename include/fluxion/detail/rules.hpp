@@ -244,9 +244,14 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
   template <bool Reverse, std::size_t... I>
   FLUXION_INLINE_ static void attach_map(indices<I...>, void *kept, held_value *value,
                                          std::remove_reference_t<P> *...x) {
+    constexpr std::uint64_t inputs = [] {
+      std::uint64_t mask = 0, bit = 1;
+      ((mask |= port_at<I>::is_written ? 0 : bit, bit <<= 1), ...);
+      return mask;
+    }();
     const auto sweep = &second_sweep<Reverse, I...>;
     operation<void>("linear", Reverse ? nullptr : sweep, Reverse ? sweep : nullptr, kept,
-                    address_of<I>(value, x...)...);
+                    address_of<I>(value, x...)..., inputs);
     operation<void>("defer", &release<Reverse>, kept);
   }
 
@@ -400,6 +405,14 @@ template <class Lambda> struct qualified {
   }
 };
 
+/// The value in what a VJP or a JVP returns.
+template <class Made> struct value_in {
+  using type = void;
+};
+template <class Made>
+  requires(std::tuple_size<Made>::value == 2)
+struct value_in<Made> : std::tuple_element<0, Made> {};
+
 /// The function that a rule is for. The rule's parameters choose among its overloads.
 template <rule_kind Kind, class Rule, class Shim, class Parameters, class... Options>
 struct subject;
@@ -411,7 +424,14 @@ struct subject<Kind, Rule, Shim, list<Self, Rest...>, Options...> {
   using Linear = std::conditional_t<std::is_void_v<typename signature<Rule>::result>, nothing,
                                     typename signature<Rule>::result>;
 
-  template <class F> FLUXION_INLINE_ subject(F f) { choose(f); }
+  // Only this one can choose from a set that holds templates.
+  FLUXION_INLINE_ subject(typename value_in<typename signature<Rule>::result>::type (*f)(Self,
+                                                                                         Rest...))
+    requires(!is_transpose)
+  {
+    choose(f);
+  }
+  template <named F> FLUXION_INLINE_ subject(F f) { choose(f); }
   template <class R>
     requires(!is_transpose)
   FLUXION_INLINE_ subject(R (*f)(Self, Rest...)) {
@@ -478,13 +498,7 @@ FLUXION_INLINE_ void add_rule(qualified<Lambda>,
 /// it.
 template <rule_kind Kind, auto rule> [[gnu::used]] void annotated_rule() {
   using Rule = decltype(rule);
-  using Made = typename signature<Rule>::result;
-  using R = typename decltype([] {
-    if constexpr (requires { requires std::tuple_size<Made>::value == 2; })
-      return std::type_identity<std::tuple_element_t<0, Made>>();
-    else
-      return std::type_identity<void>();
-  }())::type;
+  using R = typename value_in<typename signature<Rule>::result>::type;
   constexpr typename signature<Rule>::parameters parameters;
   using Free = decltype(stand_ins_for<Kind, Rule, false, R>(parameters));
   using Method = decltype(stand_ins_for<Kind, Rule, true, R>(parameters));
