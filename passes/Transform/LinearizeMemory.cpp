@@ -38,10 +38,10 @@ void Linearizer::visitAllocaInst(AllocaInst &Slot) {
       Slot.isStaticAlloca() && cast<ConstantInt>(Size)->getZExtValue() <= LargestOnStack;
   const bool StaysOnStack = !Found.isContested(*Found.shadowedNode(&Slot)) &&
                             (Own.Kind == Sweeps::One || (Own.Kind == Sweeps::Joint && IsSmall));
-  clearNewShadow(Slot,
-                 StaysOnStack ? B.Insert(Slot.clone(), Slot.getName() + ".shadow")
-                              : shadowOnTape(Size, Slot.getAlign()),
-                 Size);
+  Instruction *Twin = StaysOnStack ? B.Insert(Slot.clone(), Slot.getName() + ".shadow") : nullptr;
+  if (Twin) // It must not stand for the slot's variable in debug info.
+    Twin->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+  clearNewShadow(Slot, Twin ? Twin : shadowOnTape(Size, Slot.getAlign()), Size);
   // A rule's second sweep may read its arguments, after this function has returned.
   if (Own.Kind == Sweeps::Apart && Found.shadowedNode(&Slot)->is(Node::Callback))
     Replaced.emplace_back(&Slot, shadowOnTape(Size, Slot.getAlign()));
