@@ -58,6 +58,13 @@ static char *shadow_in_window(struct fx_tape *tape, uintptr_t address) {
 void *fx_adopt(struct fx_tape *tape, void *primal, void *shadow, bool create, bool may_be_end) {
   if (shadow || !primal)
     return shadow;
+  struct fx_team *team = tape->team;
+  if (team) {
+    fx_lock(&team->is_locked);
+    shadow = fx_adopt(team->parent, primal, NULL, create, may_be_end);
+    fx_unlock(&team->is_locked);
+    return shadow;
+  }
   shadow = shadow_in_global(tape, (uintptr_t)primal, 0);
   if (!shadow && may_be_end)
     shadow = shadow_in_global(tape, (uintptr_t)primal, 1);
@@ -66,6 +73,13 @@ void *fx_adopt(struct fx_tape *tape, void *primal, void *shadow, bool create, bo
 
 // Returns `shadow` if it is a block that can be freed, and null if it was adopted.
 void *fx_unless_adopted(const struct fx_tape *tape, void *shadow) {
+  struct fx_team *team = tape->team;
+  if (team) {
+    fx_lock(&team->is_locked);
+    shadow = fx_unless_adopted(team->parent, shadow);
+    fx_unlock(&team->is_locked);
+    return shadow;
+  }
   for (const struct fx_mapping *m = tape->mappings; m; m = m->next)
     if ((uintptr_t)shadow - (uintptr_t)m->shadow < m->size)
       return NULL;

@@ -74,6 +74,12 @@ static void return_chunks(struct fx_chunk *chunks) {
   fx_spare_chunks_v1 = chunks;
 }
 
+struct fx_chunk *fx_exchange_spare_chunks(struct fx_chunk *chunks) {
+  struct fx_chunk *old = fx_spare_chunks_v1;
+  fx_spare_chunks_v1 = chunks;
+  return old;
+}
+
 static struct fx_chunk *new_chunk(const struct fx_tape *tape, size_t needed) {
   size_t size = tape->current ? 2 * tape->current->size : SMALLEST_CHUNK;
   if (size > LARGEST_ROUNDED_CHUNK)

@@ -14,6 +14,8 @@ struct fx_chunk;
 struct fx_deferred;
 struct fx_span;
 struct fx_mapping;
+struct fx_mail;
+struct fx_team;
 
 struct fx_tape {
   char *top, *end;
@@ -24,9 +26,21 @@ struct fx_tape {
   struct fx_span *cleared;      // Shadows to clear before each second sweep.
   struct fx_span *redo;         // Undone writes that the caller must see again.
   size_t peak;                  // The most bytes in use, if that is to be reported.
+  struct fx_team *team;         // Null unless this is the tape of one thread in a region.
+  struct fx_mail *mail;         // The messages of MPI.
   const char *request;          // Names the request in messages.
   _Alignas(16) char buffer[960];
 };
+
+// What the threads of one parallel region share. Their tapes take memory from that of the fork.
+struct fx_team {
+  struct fx_tape *parent;
+  char *(*borrow)(struct fx_tape *tape, size_t size, size_t align);
+  bool is_locked; // Guards `parent`.
+};
+
+void fx_lock(bool *is_locked);
+void fx_unlock(bool *is_locked);
 
 // A point to which a tape can be cut back.
 struct fx_mark {
@@ -37,6 +51,12 @@ struct fx_mark {
 
 void *fx_tape_alloc(struct fx_tape *tape, size_t size, size_t align);
 void *fx_unless_adopted(const struct fx_tape *tape, void *shadow);
+void fx_tape_defer(struct fx_tape *tape, void (*release)(void *, size_t, size_t), void *block,
+                   size_t first, size_t second);
+void fx_tape_begin(struct fx_tape *tape, const char *request);
+void fx_tape_end(struct fx_tape *tape);
+// Makes `chunks` this thread's spare ones, and returns those that it had.
+struct fx_chunk *fx_exchange_spare_chunks(struct fx_chunk *chunks);
 void fx_unmap_shadows(struct fx_tape *tape);
 
 // Stops the program. `request` may be null.

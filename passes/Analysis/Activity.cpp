@@ -94,7 +94,15 @@ void Activity::addAliases(Facts &To, uint64_t Nameless, bool Named) const {
       addAllFloats(To, Id);
 }
 
+void Activity::addRemoteFloats(Facts &To) const {
+  for (Function *F : P.functions())
+    for (const CallBase *Call : collect<CallBase>(*F))
+      if (operationOf(Call) == Op::Remote)
+        addAllFloats(To, G.pointeeOf(Call->getArgOperand(0))->Node);
+}
+
 void Activity::findUseful(const Job &Wanted) {
+  addRemoteFloats(Useful);
   for (const NodeId Id : Memory)
     if (isMirrored(G[Id]))
       addAllFloats(Useful, Id);
@@ -191,6 +199,7 @@ void Activity::findVaried(const Job &Wanted) {
         Rules.push_back(Call);
     }
   Tainted.resize(G.size());
+  addRemoteFloats(Varied);
   for (const NodeId Id : Memory) {
     if (!(IsChoosing ? G[Id].is(Node::Visible) : isMirrored(G[Id])))
       continue;

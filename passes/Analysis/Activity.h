@@ -50,6 +50,7 @@ private:
   bool followRules(llvm::ArrayRef<const llvm::CallBase *> Rules);
   void findSingular();
   void addAllFloats(Facts &To, NodeId Id) const;
+  void addRemoteFloats(Facts &To) const;
   /// Gives \p To the floats of each node that may be the same memory as one in these regions.
   void addAliases(Facts &To, uint64_t Nameless, bool Named) const;
   uint64_t regionsWrittenBy(const llvm::Instruction &I) const;

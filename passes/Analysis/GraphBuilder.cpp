@@ -349,6 +349,8 @@ private:
       flow(reg(&Call), Call.getArgOperand(0), 0, byteSize(DL, Call.getType()), false);
     if (Kind == Op::Attach)
       flow(reg(&Call), Call.getArgOperand(1), 0, byteSize(DL, Call.getType()));
+    if (Kind == Op::Inspect || Kind == Op::Remote)
+      touchArguments(Call, [](unsigned) { return false; });
     if (Kind == Op::Scale)
       visitInstruction(Call);
     if (Kind == Op::Shadow)

@@ -3,9 +3,11 @@
 
 #include "Analysis/GraphBuilder.h"
 #include "Library/Library.h"
+#include "Prepare/Regions.h"
 #include "Support/Operations.h"
 
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -61,6 +63,10 @@ Overwrites::Overwrites(const Findings &Found, bool IsSplit) : Found(Found), IsSp
     for (Instruction &I : instructions(*F))
       label(I);
   summarizeCalls();
+  for (Function *F : Found.Code.functions())
+    for (Instruction &I : instructions(*F))
+      if (operationOf(&I) == Op::Inspect)
+        tellWhatLasts(cast<CallBase>(I));
 }
 
 unsigned Overwrites::intern(const Place &P) {
@@ -190,6 +196,11 @@ void Overwrites::summarizeCalls() {
       Changed |= Grow(Within[F], Own);
     }
 
+  // Another thread may be anywhere in the region.
+  for (const Function *F : Functions)
+    if (isRegion(*F))
+      After[F] = Within[F];
+
   // Components come in reverse order, so `Later` holds all that can follow one.
   for (bool Changed = true; std::exchange(Changed, false);)
     for (Function *F : Functions) {
@@ -207,6 +218,26 @@ void Overwrites::summarizeCalls() {
           }
       }
     }
+}
+
+/// Sets a bit of `facts` for each pointer whose memory the second sweep finds as it is now.
+void Overwrites::tellWhatLasts(CallBase &Inspect) {
+  const Function &F = *Inspect.getFunction();
+  unsigned Lasting = 0;
+  for (auto [Index, Pointer] : enumerate(drop_begin(Inspect.args(), 3))) {
+    const Place Read = placeOf(Pointer, 0, Inspect);
+    const auto Changes = [&](const Instruction &I) {
+      return any_of(writtenBy(I),
+                    [&](const Place *Written) { return Written->mayOverlap(Read); }) &&
+             isPotentiallyReachable(&Inspect, &I);
+    };
+    if (Read.Memory && outlivesFirstSweep(*Read.Memory) && !isWrittenAfter(F, Read) &&
+        none_of(instructions(F), Changes)) {
+      Lasting |= 1U << Index;
+      Inspected.insert(Read.Class);
+    }
+  }
+  Inspect.setArgOperand(1, ConstantInt::get(Inspect.getArgOperand(1)->getType(), Lasting));
 }
 
 const Place *Overwrites::readBy(const Instruction &Load) const {

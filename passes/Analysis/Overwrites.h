@@ -34,6 +34,9 @@ public:
   /// Whether something writes \p Read between a return from \p F and its second sweep.
   bool isWrittenAfter(const llvm::Function &F, const Place &Read) const;
 
+  /// The classes of memory that an Op::Inspect has been told it may read in the second sweep.
+  const llvm::DenseSet<unsigned> &inspectedClasses() const { return Inspected; }
+
   static void inheritLabel(llvm::Instruction &To, const llvm::Instruction &From);
   static void removeLabels(llvm::Function &F);
 
@@ -47,6 +50,7 @@ private:
   void label(llvm::Instruction &I);
   void addWrites(const llvm::Instruction &I, PlaceSet &To) const;
   void summarizeCalls();
+  void tellWhatLasts(llvm::CallBase &Inspect);
 
   struct Label {
     std::optional<unsigned> Read;
@@ -61,6 +65,7 @@ private:
   std::map<Place, unsigned> Ids;
   std::vector<Label> Labels;
   llvm::DenseMap<const llvm::Function *, PlaceSet> Within, After;
+  llvm::DenseSet<unsigned> Inspected;
 };
 
 /// The writes of one function, by position.

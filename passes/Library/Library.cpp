@@ -141,6 +141,9 @@ Function *modelOf(const Function &F, Runtime &RT) {
     return nullptr;
   if (tableName(F) == "__rust_realloc" && F.arg_size() == 4)
     return rustReallocModel(F);
+  // Each caller declares a Fortran routine in its own way, so only the call can be checked.
+  if (F.getName().ends_with("_") && RT.typeOf("model_" + F.getName()))
+    return RT.get("model_" + F.getName());
   // Releases of a library may give one function different types.
   for (const StringRef Suffix : {"", "_variant"})
     if (const std::string Name = ("model_" + tableName(F) + Suffix).str();

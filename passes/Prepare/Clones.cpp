@@ -3,6 +3,7 @@
 
 #include "Library/Library.h"
 #include "Prepare/Normalize.h"
+#include "Prepare/Regions.h"
 #include "Prepare/Sizes.h"
 #include "Prepare/Variadics.h"
 #include "Support/Editing.h"
@@ -26,6 +27,8 @@ Clones::~Clones() {
 }
 
 bool inlineCall(CallBase &Call) {
+  if (isRegion(*Call.getCalledFunction()))
+    return false;
   // Only a function's own personality differs between the runtime's C and the user's language.
   Function &Caller = *Call.getFunction(), &Callee = *Call.getCalledFunction();
   if (Caller.hasPersonalityFn() && Callee.hasPersonalityFn() &&
@@ -51,6 +54,24 @@ static bool hasUsableBody(const Function &F) {
          (!F.isVarArg() || canFixVariadics(*F.getParent()));
 }
 
+/// A call of a Fortran routine may end with the lengths of its strings, and C code often declares a
+/// subroutine as returning `int`. Gives a call that has the type of \p Model instead, if it can.
+static CallBase *retypeFortranCall(CallBase &Call, const Function &Model) {
+  FunctionType *Ty = Model.getFunctionType();
+  SmallVector<Value *> Args(Call.args());
+  while (Args.size() > Ty->getNumParams() && Args.back()->getType()->isIntegerTy())
+    Args.pop_back();
+  const bool IgnoresResult = Ty->getReturnType()->isVoidTy() && !Call.getType()->isVoidTy();
+  if (Ty == Call.getFunctionType() || !equal(Ty->params(), typesOf(Args)) ||
+      (Ty->getReturnType() != Call.getType() && !IgnoresResult))
+    return nullptr;
+  CallBase *New = callLike(Call, {Ty, Call.getCalledOperand()}, Args);
+  Call.replaceAllUsesWith(IgnoresResult ? Constant::getNullValue(Call.getType())
+                                        : static_cast<Value *>(New));
+  Call.eraseFromParent();
+  return New;
+}
+
 CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
   auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (!Callee || Callee->isIntrinsic() || Originals.contains(Callee) ||
@@ -65,6 +86,9 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
       Call.addFnAttr(Attribute::get(Call.getContext(), ModelledAttribute));
       return nullptr;
     }
+    if (CallBase *Retyped =
+            Callee->getName().ends_with("_") ? retypeFortranCall(Call, *Model) : nullptr)
+      return redirect(*Retyped, InModel, Frozen);
     Body = Model;
   }
   const bool IsInactive = Callee->hasFnAttribute(InactiveAttribute);

@@ -5,6 +5,7 @@
 #include "Library/Text.h"
 #include "Prepare/Equalities.h"
 #include "Prepare/Intrinsics.h"
+#include "Prepare/Regions.h"
 #include "Prepare/TypeHints.h"
 #include "Prepare/Variadics.h"
 #include "Support/Editing.h"
@@ -150,6 +151,8 @@ static void normalizeCall(CallBase &Call) {
       Alias && !Alias->isInterposable())
     if (auto *Aliasee = dyn_cast<Function>(Alias->getAliasee()->stripPointerCastsAndAliases()))
       Call.setCalledOperand(Aliasee);
+  if (replaceFork(Call))
+    return;
   const Function *Callee = Call.getCalledFunction();
   if (Type *Ty = Callee ? extractedFloatType(*Callee) : nullptr)
     return exposeExtraction(Call, Ty);

@@ -9,10 +9,11 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr StringLiteral Prefix = "fluxion.op.";
-static constexpr StringLiteral Names[] = {"",       "compare", "scale",  "constant", "detach",
-                                          "attach", "vanish",  "linear", "shadow",   "defer",
-                                          "varied", "load",    "store",  "add",      "clear",
-                                          "move",   "input",   "output", "apply",    "undo"};
+static constexpr StringLiteral Names[] = {
+    "",       "compare",     "scale", "constant", "detach",  "attach", "vanish",
+    "linear", "shadow",      "defer", "varied",   "inspect", "remote", "datatype",
+    "refuse", "synchronize", "load",  "store",    "add",     "clear",  "move",
+    "input",  "output",      "apply", "undo"};
 
 Op operationOf(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);
@@ -39,6 +40,8 @@ static MemoryEffects effectsOf(Op Kind) {
   case Op::Linear:
   case Op::Shadow:
   case Op::Defer:
+  case Op::Inspect:
+  case Op::Synchronize:
   case Op::Move:
   case Op::Output:
   case Op::Apply:

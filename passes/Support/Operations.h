@@ -34,6 +34,20 @@ enum class Op : uint8_t {
   Defer,
   /// varied(x): whether x, or memory that it reaches, carries a derivative. It becomes a constant.
   Varied,
+  /// inspect(callback, facts, data, p...): gives `ptr callback(tape, facts, data, p, shadow, ...)`,
+  /// called in the first sweep. The engine fills in `facts`, as runtime/rules.h explains. Unlike
+  /// Linear it says nothing about activity, so plain code beside it must show how floats flow.
+  Inspect,
+  /// remote(p): the floats at p come from other processes and go to them, so they are active.
+  Remote,
+  /// datatype(type, type, operation): the width of the floats in an MPI message, 0 if it has
+  /// integers, or -1 if there is no rule for it. It becomes a constant.
+  Datatype,
+  /// refuse(cause, remedy): an error if the program still holds it when all is folded.
+  Refuse,
+  /// synchronize(is_barrier): a point that the threads of a second sweep pass together, or else in
+  /// the order that mirrors the first sweep's.
+  Synchronize,
   // The operations on shadow memory begin with the three members of a ShadowAddress.
   Load,  ///< load(address)
   Store, ///< store(address, value)

@@ -2,6 +2,7 @@
 #include "Transform/Engine.h"
 
 #include "Analysis/Obstacles.h"
+#include "Analysis/Parallelism.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Transform/Boundary.h"
@@ -10,6 +11,7 @@
 #include "Transform/Restructure.h"
 #include "Transform/SecondSweep.h"
 #include "Transform/Specialize.h"
+#include "Transform/Teams.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -105,6 +107,8 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
   ControlFlows Flows = specialize(P, Wanted, S.Opt, S.Opts, Aliasing);
   const Findings Found(P, Wanted);
+  if (Error E = checkParallelism(Found, Wanted))
+    return E;
   if (Error E = checkForObstacles(Found))
     return E;
   Expected<SmallVector<WeakVH>> Needless =
@@ -121,6 +125,7 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
 
   const Workshop Shop{Wanted, S.Opts, Found, Accesses, Scratch, S.RT, Aliasing};
   const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);
+  forkTeams(*Code, Found, S.RT);
   for (const Linearized &Own : make_second_range(Code->Functions))
     for (Function *F : {Own.First, Own.Second})
       if (F)

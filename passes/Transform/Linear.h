@@ -65,6 +65,7 @@ struct Linearized {
   llvm::Function *First = nullptr;
   llvm::Function *Second = nullptr; ///< Null if there is no linear work apart.
   ControlFlow Flow;
+  uint64_t ThreadRecordSize = 0; ///< Of a region, whose caller allocates only the team's record.
 
   llvm::Value *tape() const { return First->getArg(0); }
   /// The index of the first input or output among the arguments of First, or of the record.

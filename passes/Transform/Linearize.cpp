@@ -32,7 +32,8 @@ static bool hasOwnLinearWork(const Findings &Found, const Instruction &I) {
     return Target && Found.Active.isActive(Target->Node);
   }
   const auto *Call = dyn_cast<CallBase>(&I);
-  return operationOf(&I) == Op::Linear || !Found.Active.lanesOf(&I).empty() ||
+  return is_contained({Op::Linear, Op::Synchronize}, operationOf(&I)) ||
+         !Found.Active.lanesOf(&I).empty() ||
          (Call && describe(*Call).Kind == Effect::Inert && describe(*Call).find("w"));
 }
 

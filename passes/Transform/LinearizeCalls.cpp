@@ -99,6 +99,13 @@ void Linearizer::linearizeOperation(CallBase &Call, Op Kind) {
     if (hasShadow(&Call))
       Shadows[&Call] = B.CreateFreeze(shadowOf(Call.getArgOperand(0)));
     return;
+  case Op::Inspect:
+    return linearizeInspect(Call);
+  case Op::Synchronize:
+    return linearizeSynchronize(Call);
+  case Op::Remote:
+    Replaced.emplace_back(&Call, nullptr);
+    return;
   case Op::Shadow:
     Replaced.emplace_back(&Call, orNull(addressOf(Call.getArgOperand(0))));
     return;

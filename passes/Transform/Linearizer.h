@@ -102,6 +102,10 @@ private:
   void clearScannedValues(llvm::CallBase &Call, const LibraryCall &Row);
   bool allocatesLikePrimal(const Node &N) const;
 
+  // LinearizeLibraries.cpp
+  void linearizeInspect(llvm::CallBase &Call);
+  void linearizeSynchronize(llvm::CallBase &Call);
+
   const Findings &Found;
   const Job &Wanted;
   Runtime &RT;

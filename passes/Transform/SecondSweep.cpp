@@ -2,6 +2,7 @@
 #include "Transform/SecondSweep.h"
 
 #include "Library/Library.h"
+#include "Prepare/Regions.h"
 #include "Support/Editing.h"
 #include "Support/Origin.h"
 #include "Transform/Boundary.h"
@@ -82,10 +83,14 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
 
 uint64_t buildSecondSweeps(LinearizedProgram &Code, const Workshop &Shop) {
   DenseMap<const Function *, uint64_t> Sizes;
-  DenseSet<unsigned> Reloaded;
+  DenseSet<unsigned> Reloaded = Shop.Accesses.inspectedClasses();
   for (auto &[F, Own] : Code.Functions)
     Sizes[F] = buildSecondSweep(Own, Code, Shop, Reloaded);
 
+  for (auto &[F, Own] : Code.Functions)
+    if (isRegion(*F))
+      Own.ThreadRecordSize = std::exchange(
+          Sizes[F], byteSize(F->getParent()->getDataLayout(), Shop.RT.structType("team_record")));
   for (auto &[Record, Callee] : Code.Records)
     if (auto *Allocation = cast_or_null<CallInst>(Record); Allocation && Sizes[Callee])
       Allocation->setArgOperand(

@@ -5,6 +5,8 @@
 #include "Analysis/GraphBuilder.h"
 #include "Library/Library.h"
 #include "Prepare/Intrinsics.h"
+#include "Prepare/Messages.h"
+#include "Prepare/Regions.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
@@ -143,7 +145,8 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
           OptimizedSize[F] = F->getInstructionCount();
         }
     }
-    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted) && !chooseRules(P, Wanted, Opt))
+    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted) && !foldDatatypes(P, Opt) &&
+        !chooseRules(P, Wanted, Opt))
       break;
     P.addCallees();
   }
@@ -151,6 +154,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
     for (CallBase *Call : collect<CallBase>(*F))
       Call->setMetadata(TriedKind, nullptr);
 
+  exposeSynchronization(P, Opt);
   if (Opts.Alias)
     Aliasing.tagPrimal(P, buildMemoryGraph(P, Wanted));
   for (Function *F : P.functions()) {

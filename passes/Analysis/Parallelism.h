@@ -1,0 +1,19 @@
+//===- Parallelism.h - What threads share, and which parallel code has no derivative ----------===//
+#ifndef FLUXION_ANALYSIS_PARALLELISM_H
+#define FLUXION_ANALYSIS_PARALLELISM_H
+
+#include "Analysis/Findings.h"
+
+#include "llvm/Support/Error.h"
+
+namespace fluxion {
+
+/// The classes of memory that more than one thread of a region may reach.
+llvm::DenseSet<unsigned> sharedClasses(const Findings &Found);
+
+/// Refuses the uses of threads and of MPI whose derivative could be wrong or could race.
+llvm::Error checkParallelism(const Findings &Found, const Job &Wanted);
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,15 @@
+//===- Teams.h - Run the sweeps of a parallel region on a team of threads ---------------------===//
+#ifndef FLUXION_TRANSFORM_TEAMS_H
+#define FLUXION_TRANSFORM_TEAMS_H
+
+#include "Transform/Linearize.h"
+
+namespace fluxion {
+
+/// Turns each call of a region's sweep into a fork, and makes the additions to shadows that threads
+/// share safe. It expects finished sweeps whose operations are not lowered yet.
+void forkTeams(LinearizedProgram &Code, const Findings &Found, Runtime &RT);
+
+} // namespace fluxion
+
+#endif
