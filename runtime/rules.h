@@ -23,6 +23,8 @@ long unseen(long) FX_OPERATION("constant.c_long") __attribute__((const));
 
 // Zero, but the analyses do not know it.
 #define FX_NEVER unseen(0)
+// An access for code that never runs. The optimizer must not pass its value around the memory.
+#define FX_SHOWN(type, pointer, index) ((volatile type *)(pointer))[index]
 
 // Does nothing, but counts as writing all of the block that `pointer` is in.
 void fx_overwrite(void *pointer);

@@ -154,6 +154,8 @@ static char *enter_next_chunk(struct fx_tape *tape, size_t size, size_t align) {
 
 // A tape that is watched ends with its last block, so that every allocation comes here.
 static FX_COLD char *find_room(struct fx_tape *tape, size_t size, size_t align) {
+  if (tape->team)
+    return tape->team->borrow(tape, size, align);
   pthread_once(&settings_once, read_settings);
   if (tape_limit == SIZE_MAX && !reports_peaks)
     return enter_next_chunk(tape, size, align);

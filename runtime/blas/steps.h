@@ -188,6 +188,7 @@ static FX_INLINE void take_step(struct step step, const real *a, const real *b, 
                                 real beta, const int *pivots) {
   const long never = FX_NEVER;
   if (never)
-    c[never] += a[never] + b[never] + alpha + beta;
+    FX_SHOWN(real, c, never) = FX_SHOWN(real, a, never) + FX_SHOWN(real, b, never) +
+                               FX_SHOWN(real, &alpha, 0) + FX_SHOWN(real, &beta, 0);
   linear(forward, backward, inspect(record, 0, &step, a, b, c, &alpha, &beta, pivots));
 }
