@@ -8,6 +8,7 @@
 #define FLUXION_FLUXION_HPP
 
 #include <fluxion/detail/rules.hpp>
+#include <fluxion/matrices.hpp>
 
 namespace fluxion {
 

@@ -27,20 +27,22 @@ LinkTime linkTimeOf(const Module &M) {
   return M.getModuleFlag("EnableSplitLTOUnit") ? LinkTime::Thin : LinkTime::None;
 }
 
-// The operands are the purpose, the target, a text, and for each pointee a global of an empty array
-// of it. The text has one digit each for the part, the form, the need of the value, the result's
-// role and the parameters' roles, and then the subject.
-static constexpr unsigned FirstPointee = 3, FirstRoleDigit = 4;
+// The operands are the purpose, the target, a text, the union of a pattern, and for each pointee a
+// global of an empty array of it. The text has one digit each for the part, the form, the need of
+// the value, the result's role, the width and the parameters' roles, and then the subject.
+static constexpr unsigned FirstPointee = 4, FirstRoleDigit = 5;
 
 void emitDeferred(IRBuilderBase &B, const Request &Asked, unsigned Part) {
   const Job &J = Asked.Wanted;
   Function &F = *Asked.functions()[Part];
   Module &M = *F.getParent();
   auto Digit = [](auto Number) { return char('0' + static_cast<int>(Number)); };
-  std::string Text{Digit(Part), Digit(J.Kind), Digit(J.NeedsValue), Digit(J.Result)};
+  std::string Text{Digit(Part), Digit(J.Kind), Digit(J.NeedsValue), Digit(J.Result),
+                   Digit(J.Width)};
   append_range(Text, map_range(J.Params, Digit));
   SmallVector<Value *> Operands{B.CreateGlobalString(DeferredPurpose), J.Target,
-                                B.CreateGlobalString(Text + Asked.Subject)};
+                                B.CreateGlobalString(Text + Asked.Subject),
+                                J.Union ? J.Union : Constant::getNullValue(B.getPtrTy())};
   for (Type *Pointee : J.Pointees) {
     Constant *Empty = Pointee ? Constant::getNullValue(ArrayType::get(Pointee, 0)) : nullptr;
     Operands.push_back(
@@ -64,6 +66,8 @@ bool resumeDeferred(CallBase &Marker, Requests &Wanted) {
   J.Kind = static_cast<Form>(Text[1] - '0');
   J.NeedsValue = Text[2] != '0';
   J.Result = static_cast<Role>(Text[3] - '0');
+  J.Width = Text[4] - '0';
+  J.Union = knownFunction(Marker.getArgOperand(3));
   for (const char Digit : Text.substr(FirstRoleDigit, J.Target->arg_size()))
     J.Params.push_back(static_cast<Role>(Digit - '0'));
   for (const Value *Operand : drop_begin(Marker.args(), FirstPointee)) {

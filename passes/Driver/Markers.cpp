@@ -1,6 +1,8 @@
 //===- Markers.cpp - What the C and C++ headers say to the pass -------------------------------===//
 // The first operand of a marker call decides what the others are:
 //   gradient, vjp, ...   adapter, n, [callable], n layouts   gives the derivative's address
+//   batch                function, callable or 0, mode, is of gradient, width, union   gives a
+//   sweep checkpoint           step                                gives a loop that calls the step
 //   rule.vjp, ...        original, forward, reverse, wrt mask, count, is qualified, is self last
 //   rule.function        the user's function, for the other rule markers of the same host
 //   c.derive, c.rule     function, spec, kind, function
@@ -12,6 +14,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/Markers.h"
 
+#include "Driver/Batches.h"
 #include "Driver/LinkTime.h"
 #include "Driver/Wrappers.h"
 #include "Library/Library.h"
@@ -45,6 +48,7 @@ public:
 private:
   Function &specialize(Function &Adapter, ArrayRef<Value *> Callable);
   Error lowerRequest(CallBase &Marker, Form Kind);
+  Error lowerBatch(CallBase &Marker);
   Error addRule(CallBase &Marker, Function &Original, Function &Rule);
   Error readRules(CallBase &Closing);
   Error readC(CallBase &Marker);
@@ -140,6 +144,9 @@ static std::optional<Form> formOf(const CallBase &Marker) {
 static constexpr unsigned FirstCallableOperand = 3;
 
 SmallVector<Value *> callableOperands(const CallBase &Marker) {
+  if (is_contained({"batch", "checkpoint"}, purposeOf(Marker)))
+    return {Marker.arg_begin() + 1,
+            Marker.arg_begin() + std::min(Marker.arg_size(), FirstCallableOperand)};
   const uint64_t Layouts = numberAt(Marker, 2);
   if (!formOf(Marker) || Marker.arg_size() < FirstCallableOperand + Layouts)
     return {};
@@ -233,6 +240,26 @@ Error MarkerLowering::lowerRequest(CallBase &Marker, Form Kind) {
   }
   replaceCall(Marker, Thunk);
   return Error::success();
+}
+
+Error MarkerLowering::lowerBatch(CallBase &Marker) {
+  Batch Asked{functionAt(Marker, 1), stringAt(Marker.getArgOperand(3)), numberAt(Marker, 4) != 0,
+              static_cast<unsigned>(numberAt(Marker, 5)), functionAt(Marker, 6)};
+  if (!Asked.Target)
+    return refuseRequest("the function is not known at compile time", "name it in the macro");
+  Subject = sourceName(*Asked.Target);
+  if (Marker.getArgOperand(2)->getType()->isPointerTy() && !Asked.Target->arg_empty()) {
+    Function *Named = functionAt(Marker, 2);
+    Subject = Named ? sourceName(*Named) : "the callable";
+    Function *&Bound = Specialized[{Asked.Target, Named, nullptr}];
+    if (!Bound)
+      simplifyHost(*(Bound = bindCallable(*Asked.Target, Named)), Opt);
+    Asked.Target = Bound;
+  }
+  Expected<Function *> Sweep = defineBatch(Asked, Wanted, siteOf(Marker), Subject);
+  if (Sweep)
+    replaceCall(Marker, *Sweep);
+  return Sweep.takeError();
 }
 
 /// The method that the lambda of FLUXION_VIRTUAL calls. All its other calls copy arguments.
@@ -392,6 +419,8 @@ Error MarkerLowering::lower(CallBase &Marker) {
   const StringRef Purpose = purposeOf(Marker);
   if (const std::optional<Form> Kind = formOf(Marker))
     return lowerRequest(Marker, *Kind);
+  if (Purpose == "batch" && Marker.arg_size() == 7)
+    return lowerBatch(Marker);
   if (Purpose == DeferredPurpose)
     return resumeDeferred(Marker, Wanted) ? Error::success() : malformed(Marker);
   if (Purpose == "rule.function")

@@ -21,7 +21,8 @@ namespace {
 
 /// The arguments of a function of some shape, sorted by what they hold.
 struct Incoming {
-  Incoming(const Signature &Sig, const Shape &S, Function &F) : Pointers(Sig.ports().size()) {
+  Incoming(const Signature &Sig, const Shape &S, Function &F)
+      : Pointers(Sig.width() * Sig.ports().size()) {
     for (const Argument &Param : Sig.function().args())
       Primals.push_back(Constant::getNullValue(Param.getType()));
     for (auto [Each, Arg] : zip_equal(S.In, F.args()))
@@ -88,6 +89,7 @@ const Request &Definer::request(Form Kind, Function *Nullable) {
   Job J;
   J.Target = Nullable ? Nullable : Adapter;
   J.Kind = Kind;
+  J.Width = J.isSplit() ? 1 : Sig.width();
   J.Result = Returns && Sig.ports().back().IsResult ? Role::Value : Role::Constant;
   J.Params.assign(Adapter->arg_size() - Ports.size(), Role::Constant);
   J.Pointees.resize(J.Params.size());
@@ -112,7 +114,9 @@ Function *Definer::buildFused(Kind K, const Shape &S) {
   const bool Returns = !Asked.Wanted.Target->getReturnType()->isVoidTy();
 
   SmallVector<Buffer> Shadows;
-  for (auto [P, Pointer] : zip(Sig.ports(), Given.Pointers)) {
+  const size_t Ports = Sig.ports().size();
+  for (auto [Index, Pointer] : enumerate(Given.Pointers)) {
+    const Port &P = Sig.ports()[Index % Ports];
     Value *Count = B.countOf(P, Given.Primals);
     const bool IsCallers = Pointer && (!P.IsOverwritten || (P.IsInput && P.IsResult));
     Shadows.push_back(IsCallers ? Buffer{&P, Pointer, Count} : B.temporary(P, Count));
@@ -122,14 +126,21 @@ Function *Definer::buildFused(Kind K, const Shape &S) {
   receive(B, S, Shadows, Reverse);
   if (const Port &Last = Sig.ports().back();
       K == Kind::Gradient && Last.IsFormalResult && Last.IsResult)
-    B.store(Shadows.back().Address, Last.Members[0], ConstantFP::get(Last.Members[0].Ty, 1));
+    for (const unsigned Direction : seq(Sig.width()))
+      B.store(Shadows[((Direction + 1) * Ports) - 1].Address, Last.Members[0],
+              ConstantFP::get(Last.Members[0].Ty, 1));
 
   SmallVector<Value *> Places, Args = B.spill(Sig, Given.Primals, Places);
   Args.pop_back_n(Returns ? 1 : 0);
-  for (const Buffer &Shadow : drop_end(Shadows, Returns ? 1 : 0))
-    Args.push_back(Shadow.Address);
+  for (const size_t First : seq(Ports - (Returns ? 1 : 0))) {
+    SmallVector<Value *> Directions;
+    for (size_t Index = First; Index < Shadows.size(); Index += Ports)
+      Directions.push_back(Shadows[Index].Address);
+    Args.push_back(packBatch(B, Directions));
+  }
   if (Asked.Wanted.Result == Role::Value)
-    Args.push_back(ConstantFP::get(Callee.getReturnType(), 1));
+    Args.push_back(packBatch(
+        B, SmallVector<Value *>(Sig.width(), ConstantFP::get(Callee.getReturnType(), 1))));
   Value *Result = B.CreateCall(Asked.First, Args);
   const SmallVector<Value *> Returned =
       send(B, S, Given, Shadows, Reverse, Returns ? Result : loadResult(B, Sig, Places));

@@ -31,7 +31,8 @@ enum class Entry : uint8_t {
 /// What a call passes for one of the target's IR parameters.
 struct Passed {
   Role Kind = Role::Constant;
-  Value *Primal = nullptr, *Tangent = nullptr;
+  Value *Primal = nullptr;
+  SmallVector<Value *, 1> Tangents; ///< One for each direction.
   Type *Returned = nullptr; ///< The type of a struct in memory whose gradient the call returns.
 };
 
@@ -60,6 +61,7 @@ private:
   Error deliver(ArrayRef<Value *> Results);
 
   Value *zeroedSlot(Type *Ty);
+  Value *loadTangents(const Passed &P, Type *Ty);
   Value *recordField(Value *Record, unsigned Index) {
     return B.CreateConstGEP1_32(B.getPtrTy(), Record, Index);
   }
@@ -74,6 +76,7 @@ private:
   unsigned Next; ///< The operand that is read next.
   SmallVector<Passed> Params;
   bool ReturnsPrimal = false;
+  unsigned Width = 1;
   Value *Seed = nullptr, *Tape = nullptr, *TapeBuffer = nullptr;
 };
 
@@ -214,6 +217,13 @@ Value *Lowering::zeroedSlot(Type *Ty) {
   return Slot;
 }
 
+Value *Lowering::loadTangents(const Passed &P, Type *Ty) {
+  SmallVector<Value *> Loaded(Width, Constant::getNullValue(Ty));
+  for (auto [Slot, Tangent] : zip(P.Tangents, Loaded))
+    Tangent = B.CreateLoad(Ty, Slot);
+  return packBatch(B, Loaded);
+}
+
 Expected<Value *> Lowering::take(Type *Ty, const Twine &What) {
   if (Next == Call.arg_size() || !peekMarker().empty())
     return refuseRequest("the call lacks " + What,
@@ -272,9 +282,16 @@ Error Lowering::readOptions() {
       return Operand.takeError();
     const auto *Number = dyn_cast<ConstantInt>(lookThrough(Call.getArgOperand(Next - 1)));
     if (Name == "enzyme_width") {
-      if (!Number || !Number->isOne())
-        return refuseRequest("an 'enzyme_width' other than 1 is not supported",
-                             "make one call per direction");
+      const uint64_t Asked = Number ? Number->getLimitedValue() : 0;
+      if (Error E = checkDirections(Asked))
+        return E;
+      if (Asked != Width && (Kind > Entry::Forward || any_of(Params, [](const Passed &P) {
+                               return P.Kind != Role::Constant;
+                             })))
+        return refuseRequest(
+            "'enzyme_width' is out of place",
+            "put it before the arguments of __enzyme_autodiff or __enzyme_fwddiff");
+      Width = Asked;
     } else if (Kind != Entry::FirstSweep && Kind != Entry::SecondSweep) {
       return refuseRequest("'" + Name + "' belongs to __enzyme_augmentfwd and __enzyme_reverse",
                            "leave it out");
@@ -307,9 +324,10 @@ Error Lowering::readParameter(SourceParameter Param, unsigned Number) {
   const StringRef Marker = peekMarker();
   const std::string What = "argument " + utostr(Number);
   Next += Marker.empty() ? 0 : 1;
+  Value *Stride = nullptr;
   if (Marker == "enzyme_dupv")
-    if (Expected<Value *> Stride = take(B.getInt64Ty(), "the stride of " + What); !Stride)
-      return Stride.takeError();
+    if (Error E = take(B.getInt64Ty(), "the stride of " + What).moveInto(Stride))
+      return E;
   const Argument &Head = *Target.getArg(Param.First);
   if (Param.Count > 1 && !passesStruct(Call, Next, Head)) {
     // The call passes the members one by one.
@@ -343,19 +361,24 @@ Error Lowering::readParameter(SourceParameter Param, unsigned Number) {
   if (IsDup && !IsForward && (HasFloats || !HasPointer || ShadowIsCopied))
     return refuseRequest(What + " is passed by value, so its shadow cannot receive a gradient",
                          "mark it 'enzyme_out', or pass it by pointer");
-  Expected<SmallVector<Value *>> Tangent =
-      IsDup ? take(Param, "the shadow of " + What) : SmallVector<Value *>();
-  if (!Tangent)
-    return Tangent.takeError();
+  if (Stride && Width > 1 && (Param.Count > 1 || !HasPointer || ShadowIsCopied))
+    return refuseRequest(What + " cannot be 'enzyme_dupv', which is for pointers",
+                         "mark it 'enzyme_dup' and pass one tangent for each direction");
+  SmallVector<SmallVector<Value *>> Tangents;
+  for (const unsigned Direction : seq(IsDup ? Width : 0))
+    if (Stride && Direction)
+      Tangents.push_back({B.CreatePtrAdd(Tangents.back()[0], Stride)});
+    else if (Error E = take(Param, "the shadow of " + What).moveInto(Tangents.emplace_back()))
+      return E;
 
   for (auto [Index, Part] : enumerate(Parts)) {
     Passed &P = Params[Part.getArgNo()];
     P.Primal = (*Primal)[Index];
     P.Returned = ReturnsStruct ? Head.getParamByValType() : nullptr;
-    if (ReturnsStruct)
-      P.Tangent = zeroedSlot(P.Returned);
-    else if (IsDup)
-      P.Tangent = (*Tangent)[Index];
+    while (ReturnsStruct && P.Tangents.size() < Width)
+      P.Tangents.push_back(zeroedSlot(P.Returned));
+    for (const ArrayRef<Value *> Tangent : Tangents)
+      P.Tangents.push_back(Tangent[Index]);
     if (!IsDup && !IsOut)
       continue;
     if (Part.getType()->isPointerTy())
@@ -394,6 +417,7 @@ Error Lowering::readEnd() {
 Job Lowering::makeJob() const {
   Job J;
   J.Target = &Target;
+  J.Width = Width;
   J.Kind = Kind == Entry::Forward ? Form::Pushforward : Form::Gradient;
   if (Kind == Entry::FirstSweep || Kind == Entry::SecondSweep)
     J.Kind = Form::VJP;
@@ -415,9 +439,9 @@ SmallVector<Value *> Lowering::firstArguments(const Job &J) {
   for (const Role Next : {Role::Shadow, Role::Value})
     for (const Passed &P : Params)
       if (P.Kind == Next && (Next == Role::Shadow || J.Kind == Form::Pushforward))
-        Args.push_back(P.Tangent);
+        Args.push_back(packBatch(B, P.Tangents));
   if (J.Kind == Form::Gradient && J.Result == Role::Value)
-    Args.push_back(ones(B, Target.getReturnType()));
+    Args.push_back(ones(B, J.batchOf(Target.getReturnType())));
   return Args;
 }
 
@@ -427,8 +451,7 @@ void Lowering::appendGradients(Value *Packed, unsigned First, unsigned Count,
     if (P.Kind == Role::Value)
       Out.push_back(unpack(B, Packed, First++, Count));
     else if (P.Returned)
-      Out.push_back(P.Tangent ? cast<Value>(B.CreateLoad(P.Returned, P.Tangent))
-                              : Constant::getNullValue(P.Returned));
+      Out.push_back(loadTangents(P, P.Returned));
 }
 
 SmallVector<Value *> Lowering::emitFused() {
@@ -447,8 +470,7 @@ SmallVector<Value *> Lowering::emitFused() {
   if (J.isReverse())
     appendGradients(Packed, First, Count, Results);
   else if (Memory)
-    Results.push_back(
-        B.CreateLoad(Memory->getParamStructRetType(), Params[Memory->getArgNo()].Tangent));
+    Results.push_back(loadTangents(Params[Memory->getArgNo()], Memory->getParamStructRetType()));
   else if (Count > First)
     Results.push_back(unpack(B, Packed, First, Count));
   return Results;
@@ -549,14 +571,19 @@ Error Lowering::deliver(ArrayRef<Value *> Results) {
 Error Lowering::run() {
   if (Target.isVarArg())
     return refuseRequest("it is variadic", "request the derivative of a function that calls it");
+  if (Error E = readOptions())
+    return E;
   if (const Argument *Memory = resultParameter(Target)) {
     if (Kind != Entry::Reverse && Kind != Entry::Forward)
       return refuseRequest("it returns a struct in memory, which cannot outlive the first sweep",
                            "write the result through a pointer parameter");
     Type *Ty = Memory->getParamStructRetType();
-    Passed &P = Params[Memory->getArgNo()] = {Role::Shadow, zeroedSlot(Ty), zeroedSlot(Ty)};
-    if (Kind == Entry::Reverse)
-      B.CreateStore(ones(B, Ty), P.Tangent);
+    Passed &P = Params[Memory->getArgNo()] = {Role::Shadow, zeroedSlot(Ty), {}};
+    while (P.Tangents.size() < Width) {
+      P.Tangents.push_back(zeroedSlot(Ty));
+      if (Kind == Entry::Reverse)
+        B.CreateStore(ones(B, Ty), P.Tangents.back());
+    }
   }
   for (auto [Index, Param] : enumerate(sourceParameters(Target)))
     if (Error E = readParameter(Param, Index + 1))

@@ -17,7 +17,7 @@ SmallVector<Function *, 3> Request::functions() const {
 }
 
 static auto keyOf(const Job &J) {
-  return std::tie(J.Target, J.Kind, J.Params, J.Result, J.NeedsValue, J.Pointees);
+  return std::tie(J.Target, J.Kind, J.Params, J.Result, J.NeedsValue, J.Width, J.Union, J.Pointees);
 }
 
 const Request &Requests::add(Job Wanted, const Frame &Site, StringRef Subject) {

@@ -5,7 +5,8 @@
 #ifndef FLUXION_SIGNATURE_JOB_H
 #define FLUXION_SIGNATURE_JOB_H
 
-#include "llvm/IR/Function.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Support/Error.h"
 
 #include <string>
 
@@ -35,6 +36,11 @@ struct Job {
   llvm::SmallVector<Role> Params;
   Role Result = Role::Constant;
   bool NeedsValue = true;
+  /// With several directions, each shadow and each tangent above is an array of that many.
+  unsigned Width = 1;
+  /// If not null, each tangent of a pushforward names a set of inputs by 32 bits, and this function
+  /// unites two sets. Zero is the empty set.
+  llvm::Function *Union = nullptr;
   bool IsNested = false; ///< Another request will differentiate this derivative.
   /// Per parameter, or empty: what a pointer is declared to point to, or null. It gives a layout
   /// to memory that is only ever copied.
@@ -44,12 +50,19 @@ struct Job {
   bool isSplit() const { return Kind == Form::VJP || Kind == Form::JVP; }
   bool isReverse() const { return Kind != Form::Pushforward && Kind != Form::JVP; }
   bool returnsValue() const;
+  llvm::Type *batchOf(llvm::Type *Ty) const;
+  /// The types of the shadows or tangents of the parameters with one role.
   llvm::SmallVector<llvm::Type *> typesOf(Role Wanted) const;
 
   llvm::FunctionType *firstType() const;
   /// The type of the linear map of a split form.
   llvm::FunctionType *secondType() const;
 };
+
+/// Refuses a width that no job can have.
+llvm::Error checkDirections(uint64_t Width);
+/// The one shadow or tangent, or an array of them.
+llvm::Value *packBatch(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> Directions);
 
 } // namespace fluxion
 

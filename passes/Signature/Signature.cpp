@@ -1,6 +1,7 @@
 //===- Signature.cpp - The types of the functions that a spec defines or takes as rules -------===//
 #include "Signature/Signature.h"
 
+#include "Signature/Job.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 
@@ -164,7 +165,15 @@ Expected<Signature> Signature::of(Function &F, const Spec &Declared, Convention 
     return refuseRequest(
         "it takes a struct by value, and only its definition shows how the ABI splits that",
         "move this line to the file that defines it, or pass the struct through a pointer");
+  if (Error E = checkDirections(Declared.Width))
+    return E;
+  if (Declared.Width > 1 &&
+      (!Declared.Rules.empty() || Declared.Emits.empty() ||
+       any_of(make_first_range(Declared.Emits), [](Kind K) { return K > Kind::Pushforward; })))
+    return refuseRequest("only a gradient or a pushforward that the spec defines can have a width",
+                         "leave it out: a rule serves every width, and a map can be called often");
   Signature Sig(F);
+  Sig.Width = Declared.Width;
   if (Error E = Sig.addParameters(Declared, Indices))
     return E;
   if (Error E = Sig.addResults(Declared, Indices))
@@ -208,11 +217,9 @@ SmallVector<unsigned> Signature::mapOrder(bool SelfFirst) const {
 }
 
 void Signature::addTangent(SmallVectorImpl<Slot> &Slots, const Port &P, bool Direct) const {
-  const unsigned Index = &P - Ports.data();
-  if (!Direct)
-    return Slots.push_back({Slot::Tangent, Index});
-  for (const Piece Member : P.Members)
-    Slots.push_back({Slot::Tangent, Index, Member});
+  for (unsigned Index = &P - Ports.data(); Index < Width * Ports.size(); Index += Ports.size())
+    for (const Piece Member : Direct ? P.Members : Pieces{{0, nullptr}})
+      Slots.push_back({Slot::Tangent, Index, Member});
 }
 
 void Signature::addPrimals(Shape &S, Kind K) const {

@@ -29,7 +29,7 @@ struct Port : Spec::Pointer {
 /// One parameter or result of a derivative.
 struct Slot {
   enum Content : uint8_t { Primal, Value, Map, Tangent } Holds;
-  unsigned Index = 0;        ///< Of the IR parameter or of the port.
+  unsigned Index = 0; ///< Of the IR parameter or of the port. Each direction counts all ports.
   Piece Part = {0, nullptr}; ///< Without a type, the slot is a pointer to what it holds.
 
   bool isIndirect() const { return !Part.Ty; }
@@ -46,6 +46,7 @@ public:
   static llvm::Expected<Signature> of(llvm::Function &F, const Spec &Declared, Convention Indices);
 
   llvm::Function &function() const { return *F; }
+  unsigned width() const { return Width; }
   /// In the order of the parameters, with the formal result last.
   llvm::ArrayRef<Port> ports() const { return Ports; }
   /// The port that IR parameter \p Index belongs to, or null.
@@ -76,6 +77,7 @@ private:
   void addMap(Shape &S, Kind K, Convention Style, bool SelfFirst) const;
 
   llvm::Function *F;
+  unsigned Width = 1;
   llvm::SmallVector<Port, 2> Ports, Constants;
   llvm::SmallVector<SourceParameter> Params;
   std::optional<SourceParameter> Self;

@@ -328,12 +328,12 @@ void Parser::clause(const std::string &Name) {
     list(Name, [&] { emitted(); });
   else if (RuleKind != KindNames.end())
     rule(static_cast<Kind>(RuleKind - KindNames.begin()));
-  else if (Name != "width")
+  else if (Name == "width")
+    Out.Width = OneNumber();
+  else
     fault("'" + Name + "' is not a clause",
           "the clauses are wrt, results, in, inout, out, self, self_first, generic, where, linear, "
           "inactive, emit, width, and the kinds of rule");
-  else if (OneNumber() != 1)
-    fault("a width other than 1 is not supported", "make one call per direction");
 }
 
 Error Parser::run() {

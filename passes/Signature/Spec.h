@@ -31,6 +31,7 @@ struct Spec {
   std::optional<llvm::SmallVector<unsigned>> Wrt, Results;
   std::map<unsigned, Pointer> Pointers;
   std::optional<unsigned> Self;
+  unsigned Width = 1;
   bool SelfFirst = false, IsLinear = false, IsInactive = false;
   std::map<Kind, unsigned> Rules; ///< The n of each `$n`.
   llvm::SmallVector<std::pair<Kind, std::string>> Emits;

@@ -2,6 +2,7 @@
 #include "Transform/Boundary.h"
 
 #include "Support/Editing.h"
+#include "Transform/Widen.h"
 
 using namespace llvm;
 
@@ -13,11 +14,13 @@ static bool isCleared(const Findings &Found, const Job &Wanted, const GlobalVari
 
 void emitClearing(IRBuilderBase &B, const Findings &Found, const Job &Wanted,
                   const LinearizedProgram &Code, Value *Tape, Runtime &RT) {
-  if (Code.ListsShadows || any_of(Found.shadowedGlobals(),
-                                  [&](auto *Global) { return isCleared(Found, Wanted, Global); }))
-    RT.call(B, "clear_listed", Tape);
-  if (Found.adoptsMemory())
-    RT.call(B, "clear_adopted", Tape);
+  for (Value *Each : emitTapes(B, Found, Wanted, RT, Tape)) {
+    if (Code.ListsShadows || any_of(Found.shadowedGlobals(),
+                                    [&](auto *Global) { return isCleared(Found, Wanted, Global); }))
+      RT.call(B, "clear_listed", Each);
+    if (Found.adoptsMemory())
+      RT.call(B, "clear_adopted", Each);
+  }
 }
 
 namespace {
@@ -43,7 +46,7 @@ public:
     for (const unsigned Param : Entry.Shadowed)
       Args.push_back(Wanted.Params[Param] == Role::Shadow
                          ? Shadows[rankOf(Param)]
-                         : Constant::getNullValue(Given[Param]->getType()));
+                         : Constant::getNullValue(Wanted.batchOf(Given[Param]->getType())));
     if (Wanted.isSplit()) {
       Args.push_back(RT.call(B, "tape_alloc",
                              {Tape, B.getInt64(RecordSize), B.getInt64(MemoryGraph::PointerSize)}));
@@ -57,9 +60,9 @@ public:
     if (Wanted.returnsValue())
       Results.push_back(B.CreateExtractValue(Returned, 0));
     if (Wanted.Result == Role::Shadow && (Wanted.isSplit() || !Wanted.isReverse()))
-      Results.push_back(Entry.ReturnsShadow
-                            ? B.CreateExtractValue(Returned, 1)
-                            : Constant::getNullValue(Wanted.Target->getReturnType()));
+      Results.push_back(Entry.ReturnsShadow ? B.CreateExtractValue(Returned, 1)
+                                            : Constant::getNullValue(
+                                                  Wanted.batchOf(Wanted.Target->getReturnType())));
     if (Wanted.isSplit()) {
       Results.push_back(Tape);
     } else {
@@ -104,8 +107,7 @@ private:
 
   Value *beginTape() {
     const DataLayout &DL = M.getDataLayout();
-    Type *Ty = StructType::get(RT.structType("tape"),
-                               ArrayType::get(B.getPtrTy(), Found.shadowedGlobals().size() + 1));
+    Type *Ty = ArrayType::get(tapeType(Found, RT), tapeCount(Found, Wanted));
     Value *Tape = nullptr;
     if (Wanted.isSplit()) {
       Tape = B.CreateCall(M.getOrInsertFunction("malloc", B.getPtrTy(), B.getInt64Ty()),
@@ -119,6 +121,13 @@ private:
       if (!usesTape())
         return Tape;
     }
+    for (Value *Each : emitTapes(B, Found, Wanted, RT, Tape))
+      fillTape(Each);
+    return Tape;
+  }
+
+  void fillTape(Value *Tape) {
+    const DataLayout &DL = M.getDataLayout();
     RT.call(B, "tape_begin", {Tape, B.CreateGlobalString(Wanted.Description, "fluxion.message")});
     for (auto [Index, Global] : enumerate(Found.shadowedGlobals())) {
       Value *Size = B.getInt64(DL.getTypeAllocSize(Global->getValueType()));
@@ -133,14 +142,14 @@ private:
       if (isCleared(Found, Wanted, Global))
         RT.call(B, "list_shadow", {Tape, Shadow, Size});
     }
-    return Tape;
   }
 
   bool usesTape() const { return Wanted.isSplit() || !Entry.tape()->use_empty(); }
 
   void endTape(Value *Tape) {
     if (usesTape())
-      RT.call(B, "tape_end", Tape);
+      for (Value *Each : emitTapes(B, Found, Wanted, RT, Tape))
+        RT.call(B, "tape_end", Each);
     if (Wanted.isSplit())
       B.CreateCall(M.getOrInsertFunction("free", B.getVoidTy(), B.getPtrTy()), Tape);
   }
@@ -176,11 +185,11 @@ private:
     if (Wanted.isReverse())
       for (const Piece Lane : Entry.Outputs)
         Lanes.push_back(Whole.empty() ? Constant::getNullValue(Lane.Ty)
-                                      : extractPiece(B, Whole.front(), Lane));
+                                      : extractLane(B, Whole.front(), Lane, Wanted.Width));
     else
       for (auto [Param, Lane] : Entry.Inputs)
         Lanes.push_back(Wanted.Params[Param] == Role::Value
-                            ? extractPiece(B, Whole[rankOf(Param)], Lane)
+                            ? extractLane(B, Whole[rankOf(Param)], Lane, Wanted.Width)
                             : Constant::getNullValue(Lane.Ty));
   }
 
@@ -188,8 +197,9 @@ private:
   void gatherLanes(Value *Lanes, unsigned First, SmallVectorImpl<Value *> &Whole) {
     const size_t Start = Whole.size();
     const auto Put = [&](size_t Into, size_t Index, Piece Lane) {
-      Whole[Start + Into] = insertPiece(B, Whole[Start + Into],
-                                        B.CreateExtractValue(Lanes, First + Index), Lane.Offset);
+      Whole[Start + Into] =
+          insertLane(B, Whole[Start + Into], B.CreateExtractValue(Lanes, First + Index),
+                     Lane.Offset, Wanted.Width);
     };
     if (Wanted.isReverse()) {
       for (Type *Ty : Wanted.typesOf(Role::Value))
@@ -198,7 +208,7 @@ private:
         if (Wanted.Params[In.Param] == Role::Value)
           Put(rankOf(In.Param), Index, In.Lane);
     } else if (Wanted.Result == Role::Value) {
-      Whole.push_back(Constant::getNullValue(Wanted.Target->getReturnType()));
+      Whole.push_back(Constant::getNullValue(Wanted.batchOf(Wanted.Target->getReturnType())));
       for (auto [Index, Lane] : enumerate(Entry.Outputs))
         Put(0, Index, Lane);
     }

@@ -8,10 +8,12 @@
 #include "Transform/Boundary.h"
 #include "Transform/Linearity.h"
 #include "Transform/Lower.h"
+#include "Transform/Patterns.h"
 #include "Transform/Restructure.h"
 #include "Transform/SecondSweep.h"
 #include "Transform/Specialize.h"
 #include "Transform/Teams.h"
+#include "Transform/Widen.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -103,7 +105,8 @@ static void sealScopes(Function &Boundary, const LinearizedProgram &Code) {
 Expected<Derivative> Engine::derive(const Job &Wanted) {
   const TimeTraceScope Timing("Fluxion", Wanted.Target->getName());
   State &S = *Shared;
-  Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse()), S.Opt);
+  // A pattern must see the inside of each differential, as reverse mode does.
+  Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse() || Wanted.Union), S.Opt);
   Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
   ControlFlows Flows = specialize(P, Wanted, S.Opt, S.Opts, Aliasing);
   const Findings Found(P, Wanted);
@@ -117,11 +120,16 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
     return Needless.takeError();
   const bool MayFuse = S.Opts.Fuse && Wanted.isReverse() && !Wanted.isSplit();
   const ScratchClasses Scratch = MayFuse ? findScratch(Found, Flows[&P.entry()]) : ScratchClasses();
+  if (Error E = checkWidth(Found, Wanted))
+    return E;
   const Overwrites Accesses(Found, Wanted.isSplit());
   Expected<LinearizedProgram> Code = linearize(Found, Wanted, std::move(Flows), S.RT);
   if (!Code)
     return Code.takeError();
   erasePrimalWork(*Needless);
+  if (Error E =
+          Wanted.Union ? lowerToSets(*Code, *Wanted.Union) : widen(*Code, Found, Wanted, S.RT))
+    return E;
 
   const Workshop Shop{Wanted, S.Opts, Found, Accesses, Scratch, S.RT, Aliasing};
   const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);

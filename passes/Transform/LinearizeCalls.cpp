@@ -7,6 +7,7 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Transform/Frees.h"
+#include "Transform/Widen.h"
 
 using namespace llvm;
 
@@ -201,6 +202,7 @@ void Linearizer::linearizeMeasure(CallBase &Call) {
   Value *Own = RT.call(B, "block_size", Call.getArgOperand(0));
   Value *Both = B.CreateBinaryIntrinsic(Intrinsic::umin, Own, RT.call(B, "block_size", Shadow));
   Value *Size = B.CreateSelect(B.CreateIsNull(Shadow), Own, Both);
+  markLeast(*Size, Wanted);
   if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
     Invoke->getUnwindDest()->removePredecessor(Call.getParent(), /*KeepOneInputPHIs=*/true);
     B.CreateBr(Invoke->getNormalDest());

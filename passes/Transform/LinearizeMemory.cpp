@@ -4,6 +4,7 @@
 #include "Analysis/Overwrites.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
+#include "Transform/Widen.h"
 
 using namespace llvm;
 
@@ -19,6 +20,7 @@ void Linearizer::clearNewShadow(Instruction &Allocation, Value *Shadow, Value *S
   const Node &N = *Found.shadowedNode(&Allocation);
   B.CreateMemSet(Shadow, B.getInt8(0), Size, Align(1));
   Shadows[&Allocation] = Shadow;
+  markPerDirection(*Shadow, Wanted);
   // A block on the heap that the caller may come to see keeps its shadow as it is.
   if (isClearedBetweenSweeps(Found, Wanted, N) &&
       (isa<AllocaInst>(Allocation) || !Found.isShared(N))) {

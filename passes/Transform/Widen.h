@@ -1,0 +1,32 @@
+//===- Widen.h - Give a linearized program several directions ---------------------------------===//
+#ifndef FLUXION_TRANSFORM_WIDEN_H
+#define FLUXION_TRANSFORM_WIDEN_H
+
+#include "Transform/Linearize.h"
+
+namespace fluxion {
+
+/// Marks the allocation of a shadow, which each direction repeats.
+void markPerDirection(llvm::Value &Allocation, const Job &Wanted);
+/// Marks a size that depends on a shadow and that the primal uses. It gets the least of them.
+void markLeast(llvm::Value &Size, const Job &Wanted);
+
+/// Refuses what cannot serve several directions. Call it before linearizing.
+llvm::Error checkWidth(const Findings &Found, const Job &Wanted);
+llvm::Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted, Runtime &RT);
+
+/// A tape also holds the shadows of globals and of adopted memory. Where there are any, each
+/// direction has its own tape, and they form an array. Only the first one holds residuals.
+unsigned tapeCount(const Findings &Found, const Job &Wanted);
+llvm::Type *tapeType(const Findings &Found, Runtime &RT);
+llvm::SmallVector<llvm::Value *> emitTapes(llvm::IRBuilderBase &B, const Findings &Found,
+                                           const Job &Wanted, Runtime &RT, llvm::Value *First);
+
+/// Like `extractPiece` and `insertPiece`, between a job's batch of tangents and a widened lane.
+llvm::Value *extractLane(llvm::IRBuilderBase &B, llvm::Value *Batch, Piece Lane, unsigned Width);
+llvm::Value *insertLane(llvm::IRBuilderBase &B, llvm::Value *Batch, llvm::Value *Wide,
+                        uint64_t Offset, unsigned Width);
+
+} // namespace fluxion
+
+#endif
