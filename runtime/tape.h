@@ -16,6 +16,7 @@ struct fx_span;
 struct fx_mapping;
 struct fx_mail;
 struct fx_team;
+struct fx_history;
 
 struct fx_tape {
   char *top, *end;
@@ -28,6 +29,7 @@ struct fx_tape {
   size_t peak;                  // The most bytes in use, if that is to be reported.
   struct fx_team *team;         // Null unless this is the tape of one thread in a region.
   struct fx_mail *mail;         // The messages of MPI.
+  struct fx_history *history;   // What checkpoints need to turn memory back.
   const char *request;          // Names the request in messages.
   _Alignas(16) char buffer[960];
 };
@@ -57,6 +59,9 @@ void fx_tape_begin(struct fx_tape *tape, const char *request);
 void fx_tape_end(struct fx_tape *tape);
 // Makes `chunks` this thread's spare ones, and returns those that it had.
 struct fx_chunk *fx_exchange_spare_chunks(struct fx_chunk *chunks);
+void fx_tape_mark(const struct fx_tape *tape, struct fx_mark *mark);
+void fx_tape_reset(struct fx_tape *tape, const struct fx_mark *mark);
+void fx_clear_listed(const struct fx_tape *tape);
 void fx_unmap_shadows(struct fx_tape *tape);
 
 // Stops the program. `request` may be null.

@@ -18,6 +18,7 @@
 #include "Driver/LinkTime.h"
 #include "Driver/Wrappers.h"
 #include "Library/Library.h"
+#include "Prepare/MarkedLoops.h"
 #include "Request/Definer.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -262,6 +263,15 @@ Error MarkerLowering::lowerBatch(CallBase &Marker) {
   return Sweep.takeError();
 }
 
+static Error lowerCheckpoint(CallBase &Marker) {
+  Function *Body = functionAt(Marker, 1), *Loop = Body ? createMarkedLoop(*Body) : nullptr;
+  if (!Loop)
+    return refuseRequest("a checkpoint does not name a function of the right type",
+                         "name a void (void *), or a void or bool (size_t, void *)");
+  replaceCall(Marker, Loop);
+  return Error::success();
+}
+
 /// The method that the lambda of FLUXION_VIRTUAL calls. All its other calls copy arguments.
 static Function *qualifiedCallee(Function *Shim) {
   for (const CallBase *Call : Shim ? collect<CallBase>(*Shim) : SmallVector<CallBase *>())
@@ -421,6 +431,8 @@ Error MarkerLowering::lower(CallBase &Marker) {
     return lowerRequest(Marker, *Kind);
   if (Purpose == "batch" && Marker.arg_size() == 7)
     return lowerBatch(Marker);
+  if (Purpose == "checkpoint")
+    return lowerCheckpoint(Marker);
   if (Purpose == DeferredPurpose)
     return resumeDeferred(Marker, Wanted) ? Error::success() : malformed(Marker);
   if (Purpose == "rule.function")

@@ -2,6 +2,7 @@
 #include "Prepare/Clones.h"
 
 #include "Library/Library.h"
+#include "Prepare/MarkedLoops.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Regions.h"
 #include "Prepare/Sizes.h"
@@ -27,7 +28,8 @@ Clones::~Clones() {
 }
 
 bool inlineCall(CallBase &Call) {
-  if (isRegion(*Call.getCalledFunction()))
+  if (const Function &F = *Call.getCalledFunction();
+      isRegion(F) || isMarkedLoop(F) || isMarkedStep(F))
     return false;
   // Only a function's own personality differs between the runtime's C and the user's language.
   Function &Caller = *Call.getFunction(), &Callee = *Call.getCalledFunction();

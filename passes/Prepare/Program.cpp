@@ -61,6 +61,13 @@ Function &Program::add(Function &Source) {
   return *Copy;
 }
 
+Function &Program::duplicate(Function &F) {
+  Function *Copy = clonePrivately(F, "primal");
+  Originals.insert({Copy, originalOf(F)});
+  Functions.insert(Copy);
+  return *Copy;
+}
+
 bool Program::addCallees() {
   bool Changed = false;
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.

@@ -31,6 +31,8 @@ public:
   /// Inlines the functions that are called once, and others while the program stays small.
   void inlineCalls();
   void eraseUnreachable();
+  /// Adds a second copy of one of the functions.
+  llvm::Function &duplicate(llvm::Function &F);
 
 private:
   llvm::Function &add(llvm::Function &Shared);

@@ -6,6 +6,7 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Transform/Boundary.h"
+#include "Transform/Checkpoints.h"
 #include "Transform/Linearity.h"
 #include "Transform/Lower.h"
 #include "Transform/Patterns.h"
@@ -118,7 +119,13 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
       Wanted.Kind == Form::Transpose ? checkLinearity(Found, Wanted) : SmallVector<WeakVH>();
   if (!Needless)
     return Needless.takeError();
-  const bool MayFuse = S.Opts.Fuse && Wanted.isReverse() && !Wanted.isSplit();
+  Expected<Reruns> Marked = findReruns(Found, Wanted, Flows);
+  if (!Marked)
+    return Marked.takeError();
+  Options Opts = S.Opts;
+  if (!Marked->Loops.empty()) // These two turn memory back in their own ways.
+    Opts.Fuse = Opts.Journal = false;
+  const bool MayFuse = Opts.Fuse && Wanted.isReverse() && !Wanted.isSplit();
   const ScratchClasses Scratch = MayFuse ? findScratch(Found, Flows[&P.entry()]) : ScratchClasses();
   if (Error E = checkWidth(Found, Wanted))
     return E;
@@ -127,13 +134,15 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   if (!Code)
     return Code.takeError();
   erasePrimalWork(*Needless);
+  logWrites(*Marked, S.RT);
   if (Error E =
           Wanted.Union ? lowerToSets(*Code, *Wanted.Union) : widen(*Code, Found, Wanted, S.RT))
     return E;
 
-  const Workshop Shop{Wanted, S.Opts, Found, Accesses, Scratch, S.RT, Aliasing};
+  const Workshop Shop{Wanted, Opts, Found, Accesses, Scratch, S.RT, Aliasing};
   const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);
   forkTeams(*Code, Found, S.RT);
+  scheduleReruns(*Marked, *Code, S.RT);
   for (const Linearized &Own : make_second_range(Code->Functions))
     for (Function *F : {Own.First, Own.Second})
       if (F)

@@ -4,6 +4,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Patterns.h"
 
+#include "Prepare/Regions.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -36,7 +37,7 @@ static Value *unite(IRBuilderBase &B, Function &Union, Value *X, Value *Y) {
   return X;
 }
 
-static Error lower(Instruction &I, Function &Union) {
+static Error lower(Instruction &I, Function &Union, bool IsConcurrent) {
   const Op Kind = operationOf(&I);
   if (Kind == Op::Linear)
     return refuse(I, "a sparsity pattern cannot be followed through this function's rule",
@@ -54,8 +55,12 @@ static Error lower(Instruction &I, Function &Union) {
   } else if (Kind == Op::Add) {
     const ShadowAddress At = ShadowAddress::of(I);
     Value *Added = writtenOperand(I);
+    if (IsConcurrent)
+      emitAtomicLock(B, /*Takes=*/true);
     Set = emitShadowWrite(B, Op::Store, At,
                           unite(B, Union, emitShadowLoad(B, At, Added->getType()), Added));
+    if (IsConcurrent)
+      emitAtomicLock(B, /*Takes=*/false);
   }
   if (Set) {
     I.replaceAllUsesWith(Set);
@@ -68,7 +73,7 @@ Error lowerToSets(LinearizedProgram &Code, Function &Union) {
   for (const Linearized &Own : make_second_range(Code.Functions))
     for (Instruction *I : collect<Instruction>(*Own.First))
       if (isLinear(I))
-        if (Error E = lower(*I, Union))
+        if (Error E = lower(*I, Union, isConcurrent(*Own.Primal)))
           return E;
   return Error::success();
 }

@@ -3,8 +3,10 @@
 
 #include "Analysis/Findings.h"
 #include "Analysis/GraphBuilder.h"
+#include "Analysis/Reruns.h"
 #include "Library/Library.h"
 #include "Prepare/Intrinsics.h"
+#include "Prepare/MarkedLoops.h"
 #include "Prepare/Messages.h"
 #include "Prepare/Regions.h"
 #include "Support/Editing.h"
@@ -155,6 +157,8 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
       Call->setMetadata(TriedKind, nullptr);
 
   exposeSynchronization(P, Opt);
+  if (honoursMarks(Wanted))
+    separateSteps(P);
   if (Opts.Alias)
     Aliasing.tagPrimal(P, buildMemoryGraph(P, Wanted));
   for (Function *F : P.functions()) {

@@ -7,6 +7,7 @@
 #include "Transform/Widen.h"
 
 #include "Analysis/Overwrites.h"
+#include "Prepare/Regions.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -22,7 +23,8 @@ namespace fluxion {
 
 static constexpr StringLiteral PerDirectionKind = "fluxion.per.direction",
                                LeastKind = "fluxion.least";
-static constexpr StringLiteral OneByOne = "ask for one direction at a time";
+static constexpr StringLiteral OneByOne =
+    "ask for one direction at a time, or for a matrix define FLUXION_WIDTH as 1";
 
 static void mark(Value &V, StringRef Kind, const Job &Wanted) {
   if (auto *I = dyn_cast<Instruction>(&V); I && Wanted.Width > 1)
@@ -161,7 +163,9 @@ private:
       if (From.getType() != To.getType())
         Varying.insert(&From);
     for (const Instruction &I : instructions(Old)) {
-      if (isLinear(&I) || I.getMetadata(PerDirectionKind) || asksTape(I))
+      // A callback that gets no shadow, such as a barrier, runs once.
+      if ((isLinear(&I) && operationOf(&I) != Op::Linear) || I.getMetadata(PerDirectionKind) ||
+          asksTape(I))
         Varying.insert(&I);
       if (const auto *Member = dyn_cast<ExtractValueInst>(&I))
         if (const auto *Call = dyn_cast<CallBase>(I.getOperand(0)); Call && callsSweep(*Call))
@@ -412,11 +416,20 @@ static Function *declareWide(Function &F, std::pair<unsigned, unsigned> ShadowPa
 }
 
 Error checkWidth(const Findings &Found, const Job &Wanted) {
+  if (Wanted.Width == 1)
+    return Error::success();
   for (Function *F : Found.Code.functions())
-    for (const CallInst *Call : collect<CallInst>(*F))
-      if (Wanted.Width > 1 && operationOf(Call) == Op::Shadow)
+    for (const CallBase *Call : collect<CallBase>(*F)) {
+      const Function *Callee = Call->getCalledFunction();
+      if (operationOf(Call) == Op::Shadow || operationOf(Call) == Op::Remote)
         return refuse(*Call, "this function's rule holds on to the tangents of one direction",
                       OneByOne);
+      if (Callee && isRegion(*Callee) && tapeCount(Found, Wanted) > 1)
+        return refuse(*Call,
+                      "threads cannot share several directions of global or constant memory that "
+                      "holds active data",
+                      OneByOne);
+    }
   return Error::success();
 }
 

@@ -74,7 +74,7 @@ define double @f(double %x, ptr %p, i32 %n)
 !24 = !{!"generic(T = i32) where(T: numeric, T == T.tangent) emit(gradient: a)"}
 ; CHECK-DAG: cannot differentiate 'f': {{.*}}an inactive function has no derivative to describe
 !25 = !{!"inactive wrt(0)"}
-; CHECK-DAG: cannot differentiate 'f': {{.*}}a width other than 1 is not supported
+; CHECK-DAG: cannot differentiate 'f': {{.*}}only a gradient or a pushforward that the spec defines can have a width
 !26 = !{!"width(4)"}
 ; CHECK-DAG: cannot differentiate 'f': {{.*}}'checkpoint' is not a clause
 !27 = !{!"checkpoint"}

@@ -1,0 +1,240 @@
+//===- Reruns.cpp - What a gradient must keep in order to run a checkpoint again --------------===//
+#include "Analysis/Reruns.h"
+
+#include "Analysis/GraphBuilder.h"
+#include "Library/Library.h"
+#include "Prepare/MarkedLoops.h"
+#include "Prepare/Regions.h"
+#include "Support/Diagnostics.h"
+#include "Support/Editing.h"
+#include "Support/Operations.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+/// Whether \p Call, which the program does not look into, has no effect beyond its arguments and
+/// gives the same result each time.
+static bool isRepeatable(const CallBase &Call) {
+  const Effect Kind = describe(Call).Kind;
+  StringRef Name = Call.getCalledOperand()->getName();
+  if (Call.doesNotAccessMemory() || Name.starts_with(Runtime::Prefix) ||
+      is_contained({Effect::Math, Effect::Allocates, Effect::Frees, Effect::Casts}, Kind))
+    return true;
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return Intrinsic->isAssumeLikeIntrinsic() || Call.onlyAccessesArgMemory() ||
+           Name.starts_with("llvm.stack");
+  // These are mathematics too: the functions that have a model, and those that round.
+  Name = Name.ltrim('l');
+  return Kind == Effect::Inert &&
+         (Call.onlyReadsMemory() || Name.starts_with("round") || Name.starts_with("rint") ||
+          (Call.hasFnAttr(ModelledAttribute) && Call.getCalledFunction()->isDeclaration() &&
+           any_of(Call.args(), [](const Use &Arg) { return Arg->getType()->isFPOrFPVectorTy(); })));
+}
+
+namespace {
+
+class RerunFinder {
+public:
+  RerunFinder(const Findings &Found, const ControlFlows &Flows) : Found(Found), G(Found.Graph) {
+    for (const ControlFlow &Flow : make_second_range(Flows))
+      for (const BasicBlock *BB : Flow.liveBlocks())
+        Live.insert(BB);
+  }
+
+  Expected<Reruns> run(ArrayRef<Function *> Loops) {
+    for (Function *Loop : Loops) {
+      Later.insert(&stepCallOf(*Loop));
+      Result.Loops.emplace_back(Loop, stepCallOf(*Loop).getCalledFunction());
+    }
+    addCallees();
+    for (const Instruction *I : Later)
+      Inside.insert(I->getFunction());
+    if (Error E = findState())
+      return E;
+    addWhatFollows(Loops);
+    addCallees();
+    for (Instruction *I : Later)
+      if (Error E = visit(*I))
+        return E;
+    for (Function *F : Found.Code.functions())
+      for (AllocaInst *Slot : collect<AllocaInst>(*F))
+        if ((F != &Found.Code.entry() || !Slot->isStaticAlloca()) && mayBeState(Slot))
+          Result.Slots.emplace_back(Slot);
+    return std::move(Result);
+  }
+
+private:
+  void addLater(BasicBlock::iterator First, BasicBlock &BB) {
+    if (Live.contains(&BB))
+      for (Instruction &I : make_range(First, BB.end()))
+        Later.insert(&I);
+  }
+
+  void addCallees() {
+    DenseSet<const Function *> Seen;
+    for (size_t Next = 0; Next < Later.size(); ++Next)
+      if (const auto *Call = dyn_cast<CallBase>(Later[Next]))
+        if (Function *Callee = Found.Code.calleeOf(*Call); Callee && Seen.insert(Callee).second)
+          for (BasicBlock &BB : *Callee)
+            addLater(BB.begin(), BB);
+  }
+
+  void addWhatFollows(ArrayRef<Function *> Loops) {
+    SetVector<Function *> Entering(Loops.begin(), Loops.end());
+    SetVector<BasicBlock *> Blocks;
+    for (size_t Next = 0; Next < Entering.size(); ++Next)
+      for (User *U : Entering[Next]->users()) {
+        auto &Call = *cast<Instruction>(U);
+        BasicBlock *BB = Call.getParent();
+        Entering.insert(BB->getParent());
+        Result.Entrances.push_back(BB);
+        addLater(std::next(Call.getIterator()), *BB);
+        Blocks.insert(succ_begin(BB), succ_end(BB));
+      }
+    for (size_t Next = 0; Next < Blocks.size(); ++Next) {
+      addLater(Blocks[Next]->begin(), *Blocks[Next]);
+      Blocks.insert(succ_begin(Blocks[Next]), succ_end(Blocks[Next]));
+    }
+  }
+
+  bool isInside(const Value *V) const {
+    return isa<Instruction>(V) && Inside.contains(cast<Instruction>(V)->getFunction());
+  }
+
+  const Instruction *allocationInside(const Node &N) const {
+    const auto *Object = find_if(N.Objects, [&](const Value *V) { return isInside(V); });
+    return Object == N.Objects.end() ? nullptr : cast<Instruction>(*Object);
+  }
+
+  Error findState() {
+    SetVector<NodeId> State;
+    for (const Instruction *I : Later)
+      for (const Value *Operand : I->operands()) {
+        const std::optional<Cell> Target = G.pointeeOf(Operand);
+        if (!Target || !Operand->getType()->isPointerTy() || isa<Function>(Operand))
+          continue;
+        const Node &N = G[Target->Node];
+        if (N.is(Node::Visible | Node::Foreign) ||
+            any_of(N.Objects, [&](const Value *Object) { return !isInside(Object); }))
+          State.insert(G.resolve(*Target).Node);
+      }
+    G.addReachable(nullptr, State);
+    for (const NodeId Id : State) {
+      if (const Instruction *Allocation = allocationInside(G[Id]))
+        return refuse(*Allocation, "memory that a checkpoint allocates may outlive it",
+                      "allocate the state and the results before the checkpoint, and only assign "
+                      "to their elements inside it");
+      if (Found.isMixed(G[Id]))
+        return refuse(
+            *Later.front(),
+            "a checkpoint's active state has no shadow, or shares its place with a pointer",
+            "keep it in local variables, or in arguments that are not constant");
+      Result.Classes.insert(G.classOf({Id, 0}));
+      IsExposed |= G[Id].is(Node::Exposed | Node::Volatile);
+    }
+    return Error::success();
+  }
+
+  bool mayBeState(const Value *Pointer) const {
+    const std::optional<Cell> Target = G.pointeeOf(Pointer);
+    return Target && Result.Classes.contains(G.classOf(*Target)) &&
+           !allocationInside(G[Target->Node]);
+  }
+
+  bool changesState(const CallBase &Call) const {
+    const LibraryCall Row = describe(Call);
+    if (Call.onlyReadsMemory() || Call.isLifetimeStartOrEnd() || operationOf(&Call) != Op::None)
+      return false;
+    if (Row.Kind == Effect::Frees)
+      return isInside(&Call) && mayBeState(Call.getArgOperand(Row.find("p").value_or(0)));
+    const bool IsUnknown = Row.Kind == Effect::Unknown || Row.Kind == Effect::Inactive;
+    if (IsUnknown && IsExposed && !isa<IntrinsicInst>(Call) &&
+        !Call.onlyAccessesInaccessibleMemOrArgMem())
+      return true;
+    return any_of(enumerate(Call.args()), [&](const auto &Arg) {
+      // Streams are exposed, like much state, but a text call touches only its own objects.
+      const Value *Pointer = Arg.value();
+      if (Row.Kind == Effect::Text)
+        return mayBeState(Pointer) && G.classOf(*G.pointeeOf(Pointer)) != 0;
+      return (IsUnknown || Row.writes(Arg.index())) && mayBeState(Pointer);
+    });
+  }
+
+  Error visitCall(CallBase &Call) {
+    const bool HasEffect = isInside(&Call) && !isRepeatable(Call);
+    if (!HasEffect && !changesState(Call))
+      return Error::success();
+    if (Call.isIndirectCall()) {
+      Result.UnknownCalls.push_back(&Call);
+      return Error::success();
+    }
+    const Function *Callee = Call.getCalledFunction();
+    std::string Name = Callee ? "'" + sourceName(*Callee) + "'" : "this call";
+    if (operationOf(&Call) != Op::None ||
+        (Callee && !Callee->isDeclaration() && Call.hasFnAttr(ModelledAttribute)))
+      Name = "a rule";
+    return HasEffect
+               ? refuse(Call,
+                        "a checkpoint cannot be rerun, since " + Name + " may have side effects",
+                        "move it out of the checkpoint")
+               : refuse(
+                     Call,
+                     Name +
+                         " may change or free the state of a checkpoint, which could not be undone",
+                     "call it before the checkpoint or outside the derivative, or give it a copy");
+  }
+
+  Error visit(Instruction &I) {
+    const bool IsWrite = isa<StoreInst, MemIntrinsic, AtomicRMWInst, AtomicCmpXchgInst>(I);
+    const bool WritesState = IsWrite && mayBeState(I.getOperand(isa<StoreInst>(I)));
+    if (isConcurrent(*I.getFunction()) && (WritesState || isInside(&I)))
+      return refuse(I, "a parallel region and a checkpoint work on the same state",
+                    "remove one of the two");
+    if (IsWrite) {
+      if (!WritesState)
+        return Error::success();
+      if (I.isVolatile() || I.isAtomic())
+        return refuse(I, "a volatile or atomic write to the state of a checkpoint cannot be undone",
+                      "move it out of the derivative, or remove the checkpoint");
+      Result.Writes.push_back(&I);
+    } else if (auto *Call = dyn_cast<CallBase>(&I); Call && !Found.Code.calleeOf(*Call)) {
+      return visitCall(*Call);
+    } else if (isInside(&I) && (I.isVolatile() || I.isAtomic())) {
+      return refuse(I, "a checkpoint cannot be rerun, since it reads volatile or atomic memory",
+                    "read the value before the checkpoint");
+    }
+    return Error::success();
+  }
+
+  const Findings &Found;
+  const MemoryGraph &G;
+  DenseSet<const BasicBlock *> Live;
+  /// What may run between the start of a checkpoint and the second sweep.
+  SetVector<Instruction *> Later;
+  DenseSet<const Function *> Inside; ///< The steps and their callees.
+  bool IsExposed = false;
+  Reruns Result;
+};
+
+} // namespace
+
+Expected<Reruns> findReruns(const Findings &Found, const Job &Wanted, const ControlFlows &Flows) {
+  SmallVector<Function *> Loops;
+  copy_if(Found.Code.functions(), std::back_inserter(Loops),
+          [](const Function *F) { return isMarkedLoop(*F); });
+  if (Loops.empty() || Wanted.Kind == Form::Pushforward)
+    return Reruns();
+  if (honoursMarks(Wanted))
+    return RerunFinder(Found, Flows).run(Loops);
+  report(Wanted.Target->getContext(), {Wanted.Target, "", {}},
+         Wanted.Description + " tapes its checkpoints in full, since it is a closure or is "
+                              "differentiated again; only a plain gradient reruns them",
+         DS_Warning);
+  return Reruns();
+}
+
+} // namespace fluxion

@@ -1,0 +1,35 @@
+//===- Reruns.h - What a gradient must keep in order to run a checkpoint again ----------------===//
+// A step's *state* is the memory that it touches and that outlives it. To rerun a step, every write
+// to state since then is undone. So those writes are logged, and no state may be freed or popped.
+//===------------------------------------------------------------------------------------------===//
+#ifndef FLUXION_ANALYSIS_RERUNS_H
+#define FLUXION_ANALYSIS_RERUNS_H
+
+#include "Analysis/Findings.h"
+#include "Prepare/ControlFlow.h"
+
+#include "llvm/Support/Error.h"
+
+namespace fluxion {
+
+struct Reruns {
+  llvm::SmallVector<std::pair<llvm::Function *, llvm::Function *>> Loops; ///< With their steps.
+  llvm::DenseSet<unsigned> Classes;                                       ///< Of all state.
+  llvm::SmallVector<llvm::Instruction *> Writes;    ///< Stores, copies and fills to be logged.
+  llvm::SmallVector<llvm::WeakVH> Slots;            ///< State in frames that die too early.
+  llvm::SmallVector<llvm::CallBase *> UnknownCalls; ///< Through pointers. They must not happen.
+  llvm::SmallVector<const llvm::BasicBlock *> Entrances; ///< They may enter a checkpoint.
+};
+
+/// Whether \p Wanted reruns marked code. Any other job with a tape tapes it.
+inline bool honoursMarks(const Job &Wanted) {
+  return Wanted.Kind == Form::Gradient && !Wanted.IsNested;
+}
+
+/// Refuses a step that cannot be rerun. It errs towards logging, and towards refusing.
+llvm::Expected<Reruns> findReruns(const Findings &Found, const Job &Wanted,
+                                  const ControlFlows &Flows);
+
+} // namespace fluxion
+
+#endif

@@ -1,0 +1,193 @@
+//===- Checkpoints.cpp - Rerun marked code in place of taping it ------------------------------===//
+// A step has its two sweeps like any callee. Those of its loop become calls of
+// runtime/checkpoints.c, which drops each step's tape and makes it again just before it is needed.
+//===------------------------------------------------------------------------------------------===//
+#include "Transform/Checkpoints.h"
+
+#include "Compat.h"
+#include "Library/Library.h"
+#include "Support/Diagnostics.h"
+#include "Support/Editing.h"
+#include "Support/Evolution.h"
+#include "Support/Operations.h"
+#include "Transform/Frees.h"
+
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static Value *tapeAt(const Instruction &I) { return I.getFunction()->getArg(0); }
+
+/// Logs before its loop all that \p Store will overwrite, if that is one dense range.
+static bool logAtOnce(StoreInst &Store, Evolution &Loops, const Reruns &Plan, Runtime &RT) {
+  constexpr uint64_t WidestStride = 64;
+  ScalarEvolution &SE = Loops.SE;
+  const Loop *L = Loops.LI.getLoopFor(Store.getParent());
+  const auto *Address = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Store.getPointerOperand()));
+  if (!Address || Address->getLoop() != L || !L->getLoopPreheader() || !L->getLoopLatch() ||
+      L->getExitingBlock() != L->getLoopLatch() ||
+      !Loops.DT.dominates(Store.getParent(), L->getLoopLatch()) ||
+      any_of(Plan.Entrances, [&](const BasicBlock *BB) { return L->contains(BB); }))
+    return false;
+  const auto *Stride = dyn_cast<SCEVConstant>(Address->getStepRecurrence(SE));
+  const SCEV *Repeats = SE.getBackedgeTakenCount(L);
+  if (!Stride || Stride->getAPInt().abs().ugt(WidestStride) || isa<SCEVCouldNotCompute>(Repeats))
+    return false;
+
+  IRBuilder<> B(L->getLoopPreheader()->getTerminator());
+  const DataLayout &DL = Store.getDataLayout();
+  const SCEV *Span = SE.getMulExpr(SE.getTruncateOrZeroExtend(Repeats, B.getInt64Ty()),
+                                   SE.getConstant(Stride->getAPInt().abs()));
+  const SCEV *First = Stride->getAPInt().isNegative() ? SE.getMinusSCEV(Address->getStart(), Span)
+                                                      : Address->getStart();
+  auto Expander = compat::makeExpander<SCEVExpander>(SE, DL);
+  Instruction *At = &*B.GetInsertPoint();
+  if (!Expander.isSafeToExpandAt(First, At) || !Expander.isSafeToExpandAt(Span, At))
+    return false;
+  Value *Start = Expander.expandCodeFor(First, B.getPtrTy(), At);
+  Value *Size = B.CreateAdd(Expander.expandCodeFor(Span, B.getInt64Ty(), At),
+                            B.getInt64(byteSize(DL, Store.getValueOperand()->getType())));
+  RT.call(B, "log_write", {tapeAt(Store), Start, Size});
+  return true;
+}
+
+/// The pointers and integers that \p Write gives to a shadow follow it at once.
+static void logShadowWrites(Instruction &Write, Runtime &RT) {
+  for (Instruction *I = Write.getNextNode(); I && !isa<StoreInst, MemIntrinsic>(I);
+       I = I->getNextNode()) {
+    IRBuilder<> B(I);
+    if (Runtime::isCall(I, "copy_run")) {
+      RT.call(B, "log_run",
+              {tapeAt(*I), I->getOperand(0), I->getOperand(2), I->getOperand(3), I->getOperand(4),
+               I->getOperand(5)});
+    } else if (operationOf(I) == Op::Store && !isLinear(I)) {
+      const ShadowAddress To = ShadowAddress::of(*I);
+      Value *Size = B.getInt64(byteSize(I->getDataLayout(), writtenOperand(*I)->getType()));
+      RT.call(B, "log_write",
+              {tapeAt(*I), To.Pointer, B.CreateSelect(To.Present, Size, B.getInt64(0))});
+    }
+  }
+}
+
+void logWrites(const Reruns &Plan, Runtime &RT) {
+  std::map<const Function *, Evolution> Loops;
+  for (Instruction *Write : Plan.Writes) {
+    logShadowWrites(*Write, RT);
+    IRBuilder<> B(Write);
+    Function &F = *Write->getFunction();
+    if (const auto *Copy = dyn_cast<MemIntrinsic>(Write)) {
+      RT.call(B, "log_write", {tapeAt(*Write), Copy->getRawDest(), Copy->getLength()});
+    } else if (!logAtOnce(*cast<StoreInst>(Write), Loops.try_emplace(&F, F).first->second, Plan,
+                          RT)) {
+      remark(*Write, "Logged", [] { return "logs this store by itself for a checkpoint"; });
+      RT.call(B, "log_write",
+              {tapeAt(*Write), Write->getOperand(1),
+               B.getInt64(byteSize(F.getDataLayout(), Write->getOperand(0)->getType()))});
+    }
+  }
+  for (CallBase *Call : Plan.UnknownCalls) {
+    IRBuilder<> B(Call);
+    const std::string Message = runTimeMessage(
+        *Call,
+        "a checkpoint cannot be rerun across a call of a function that was not in the module",
+        "build with -flto, or remove the checkpoint");
+    RT.call(B, "require", {B.getFalse(), B.CreateGlobalString(Message, "fluxion.message")});
+  }
+}
+
+/// Makes state last until the second sweep is over.
+static void keepState(const Reruns &Plan, LinearizedProgram &Code, Runtime &RT) {
+  for (Value *Kept : Plan.Slots)
+    if (auto *Slot = cast_or_null<AllocaInst>(Kept)) {
+      IRBuilder<> B(Slot);
+      Value *Size =
+          B.CreateMul(B.CreateZExtOrTrunc(Slot->getArraySize(), B.getInt64Ty()),
+                      B.getInt64(Slot->getDataLayout().getTypeAllocSize(Slot->getAllocatedType())));
+      Slot->replaceAllUsesWith(
+          RT.call(B, "tape_alloc", {tapeAt(*Slot), Size, B.getInt64(Slot->getAlign().value())}));
+      Slot->eraseFromParent();
+    }
+  for (auto &[Call, Class] : Code.Frees)
+    if (auto *Free = cast_or_null<CallBase>(Call); Free && Plan.Classes.contains(Class)) {
+      IRBuilder<> B(Free);
+      emitDeferredFree(B, RT, tapeAt(*Free), *Free,
+                       Free->getArgOperand(describe(*Free).find("p").value_or(0)));
+      replaceCall(*Free, nullptr);
+    }
+}
+
+static void restart(IRBuilderBase &B, Function &F) {
+  F.dropAllReferences();
+  B.SetInsertPoint(BasicBlock::Create(F.getContext(), "entry", &F));
+  B.SetCurrentDebugLocation({});
+}
+
+static void schedule(const Linearized &Loop, const Linearized &Step, Value *RecordSize,
+                     Runtime &RT) {
+  constexpr unsigned Data = 1, Count = 2, Budget = 3, DataShadow = 4;
+  IRBuilder<> B(Loop.First->getContext());
+  Type *Pointer = B.getPtrTy();
+  StructType *Arguments = StructType::get(B.getContext(), Loop.First->getFunctionType()->params());
+
+  // `int (tape, the loop's arguments, index, record)`
+  Function *First = beginFunction(
+      B, FunctionType::get(B.getInt32Ty(), {Pointer, Pointer, B.getInt64Ty(), Pointer}, false),
+      "rerun." + stemOf(*Step.First), *Step.First);
+  const auto Given = [&](unsigned Index) {
+    return B.CreateLoad(Arguments->getElementType(Index),
+                        B.CreateStructGEP(Arguments, First->getArg(1), Index));
+  };
+  SmallVector<Value *> Args{First->getArg(0), First->getArg(2), Given(Data)};
+  for (const unsigned Param : Step.Shadowed)
+    if (Param == 1)
+      Args.push_back(Given(DataShadow));
+    else
+      Args.push_back(Constant::getNullValue(Step.First->getArg(Args.size())->getType()));
+  Args.push_back(First->getArg(3));
+  B.CreateRet(
+      B.CreateZExt(B.CreateExtractValue(B.CreateCall(Step.First, Args), 0), B.getInt32Ty()));
+
+  Function *Second = beginFunction(B, FunctionType::get(B.getVoidTy(), {Pointer, Pointer}, false),
+                                   "rerun." + stemOf(*Step.Second), *Step.First);
+  B.CreateCall(Step.Second, {Second->getArg(0), Second->getArg(1)});
+  B.CreateRetVoid();
+
+  restart(B, *Loop.First);
+  Value *Block =
+      RT.call(B, "tape_alloc",
+              {Loop.tape(), B.getInt64(First->getDataLayout().getTypeAllocSize(Arguments)),
+               B.getInt64(MemoryGraph::PointerSize)});
+  for (const unsigned Index : seq<unsigned>(Data, Loop.firstExtraArgument()))
+    B.CreateStore(Loop.First->getArg(Index), B.CreateStructGEP(Arguments, Block, Index));
+  // Not `RT.call`, since the step may throw.
+  B.CreateCall(RT.get("checkpoint_first"), {Loop.tape(), First, Second, Block, RecordSize,
+                                            Loop.First->getArg(Count), Loop.First->getArg(Budget)});
+  B.CreateRet(Constant::getNullValue(Loop.First->getReturnType()));
+
+  restart(B, *Loop.Second);
+  RT.call(B, "checkpoint_second", Loop.Second->getArg(0));
+  B.CreateRet(Constant::getNullValue(Loop.Second->getReturnType()));
+}
+
+void scheduleReruns(const Reruns &Plan, LinearizedProgram &Code, Runtime &RT) {
+  if (Plan.Loops.empty())
+    return;
+  keepState(Plan, Code, RT);
+  for (auto [LoopFunction, StepFunction] : Plan.Loops) {
+    const Linearized &Loop = Code.Functions[LoopFunction], &Step = Code.Functions[StepFunction];
+    Value *RecordSize = IRBuilder<>(LoopFunction->getContext()).getInt64(0);
+    for (auto &[Record, Callee] : Code.Records)
+      if (Record && Callee == StepFunction)
+        RecordSize = cast<CallInst>(Record)->getArgOperand(1);
+    if (Loop.Second && Step.Second)
+      schedule(Loop, Step, RecordSize, RT);
+  }
+  for (ReturnInst *Return : collect<ReturnInst>(*Code.entry().First)) {
+    IRBuilder<> B(Return);
+    RT.call(B, "checkpoint_finish", Code.entry().tape());
+  }
+}
+
+} // namespace fluxion
