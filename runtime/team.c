@@ -50,13 +50,6 @@ struct team {
   _Alignas(64) int64_t clock; // How many points of synchronization this sweep has passed.
 };
 
-void fx_lock(bool *is_locked) {
-  while (__atomic_test_and_set(is_locked, __ATOMIC_ACQUIRE))
-    sched_yield();
-}
-
-void fx_unlock(bool *is_locked) { __atomic_clear(is_locked, __ATOMIC_RELEASE); }
-
 struct thread {
   size_t slab;
   struct fx_tape tape;
@@ -187,27 +180,3 @@ void fx_team_turn_back(const struct fx_tape *tape, int64_t ticket) {
   if (team)
     fx_team_turn(tape, team->outermost->record->tickets - 1 - ticket);
 }
-
-#define DEFINE_SHARED_SUMS(type)                                                                   \
-  FX_INLINE void fx_add_shared_##type(bool is_present, type *to, type term) {                      \
-    if (is_present && term != 0)                                                                   \
-      __atomic_fetch_add(to, term, __ATOMIC_RELAXED);                                              \
-  }                                                                                                \
-  /* As `fx_move_back_`, for a source that other threads add to. */                                \
-  void fx_move_back_shared_##type(char *to, char *from, size_t size, size_t offset, size_t stride, \
-                                  bool mixed) {                                                    \
-    void fx_move_back_##type(char *, char *, size_t, size_t, size_t, bool);                        \
-    if (!to || !from)                                                                              \
-      return fx_move_back_##type(to, from, size, offset, stride, mixed);                           \
-    const size_t count =                                                                           \
-        size < offset + sizeof(type) ? 0 : (size - offset - sizeof(type)) / stride + 1;            \
-    for (size_t i = 0; i < count; i++) {                                                           \
-      const size_t at = offset + (from > to ? count - 1 - i : i) * stride;                         \
-      const type cotangent = *(type *)(to + at);                                                   \
-      *(type *)(to + at) = 0;                                                                      \
-      fx_add_shared_##type(true, (type *)(from + at), cotangent);                                  \
-    }                                                                                              \
-  }
-
-DEFINE_SHARED_SUMS(float)
-DEFINE_SHARED_SUMS(double)

@@ -3,6 +3,7 @@
 
 #include "Analysis/Obstacles.h"
 #include "Analysis/Parallelism.h"
+#include "Prepare/Regions.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Transform/Boundary.h"
@@ -12,6 +13,7 @@
 #include "Transform/Patterns.h"
 #include "Transform/Restructure.h"
 #include "Transform/SecondSweep.h"
+#include "Transform/SharedSums.h"
 #include "Transform/Specialize.h"
 #include "Transform/Teams.h"
 #include "Transform/Widen.h"
@@ -75,7 +77,7 @@ static bool hasLoop(const Function &F) {
   return !BackEdges.empty();
 }
 
-static void clean(Function &F, const Workshop &Shop, Optimizer &Opt) {
+static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimizer &Opt) {
   dropLifetimes(F);
   eraseDeadCode(F);
   Overwrites::removeLabels(F);
@@ -85,6 +87,8 @@ static void clean(Function &F, const Workshop &Shop, Optimizer &Opt) {
     Opt.tidy(F);
   if (Shop.Opts.Restructure)
     restructureLoops(F, Shop.Aliasing);
+  if (IsConcurrent)
+    protectSharedSums(F, Shop.Found, Shop.RT);
   lowerShadowOperations(F, Shop.RT, Shop.Aliasing);
 }
 
@@ -146,7 +150,7 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   for (const Linearized &Own : make_second_range(Code->Functions))
     for (Function *F : {Own.First, Own.Second})
       if (F)
-        clean(*F, Shop, S.Opt);
+        clean(*F, isConcurrent(*Own.Primal), Shop, S.Opt);
   const Derivative Result = emitBoundary(Found, Wanted, *Code, RecordSize, S.RT);
   Code->entry().First->addFnAttr(Attribute::AlwaysInline);
   for (Function *F : {Result.First, Result.Second})

@@ -207,6 +207,12 @@ static BasicBlock *addFallback(const Loop &L, Value *IsSafe) {
   return SplitBlockPredecessors(Exit, Body, ".reshaped");
 }
 
+static constexpr StringLiteral IndependentKind = "fluxion.independent";
+
+bool isIndependent(const Loop &L) {
+  return L.getHeader()->getTerminator()->getMetadata(IndependentKind);
+}
+
 static void runForwards(const Loop &L, PHINode &Index) {
   BasicBlock *Body = L.getHeader();
   auto *Branch = cast<BranchInst>(Body->getTerminator());
@@ -216,6 +222,7 @@ static void runForwards(const Loop &L, PHINode &Index) {
   Index.setIncomingValueForBlock(Body, B.CreateAdd(&Index, ConstantInt::get(Index.getType(), 1), "",
                                                    true, Index.getType()->isIntegerTy(64)));
   Branch->setCondition(B.CreateICmpEQ(&Index, Last));
+  Branch->setMetadata(IndependentKind, MDNode::get(B.getContext(), {}));
 }
 
 static void carryAlong(const Loop &L, const Group &Stencil, int64_t Stride, BasicBlock &Exit) {

@@ -4,10 +4,16 @@
 
 #include "Transform/Scopes.h"
 
+#include "llvm/Analysis/LoopInfo.h"
+
 namespace fluxion {
 
 /// Expects simplified loops, and operations on shadows that are not yet lowered.
 void restructureLoops(llvm::Function &F, const Scopes &Aliasing);
+
+/// Whether it was found, perhaps by a test before \p L, that two accesses in \p L whose addresses
+/// are not a constant apart never meet, unless both add.
+bool isIndependent(const llvm::Loop &L);
 
 } // namespace fluxion
 

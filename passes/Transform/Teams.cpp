@@ -1,14 +1,10 @@
 //===- Teams.cpp - Run the sweeps of a parallel region on a team of threads -------------------===//
-// Each thread has its own tape and record, and its second sweep mirrors its own first. Between two
-// points of synchronization, a place that one thread wrote was touched by no other, so only the
-// transposes of reads can meet. Those are additions, which commute.
+// Each thread has its own tape and record, and its second sweep mirrors its own first.
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Teams.h"
 
-#include "Analysis/Parallelism.h"
 #include "Prepare/Regions.h"
 #include "Support/Editing.h"
-#include "Support/Operations.h"
 
 using namespace llvm;
 
@@ -55,55 +51,11 @@ static void fork(const Linearized &Own, Function &Sweep, size_t Globals, Runtime
   B.CreateRet(PoisonValue::get(Fork->getReturnType()));
 }
 
-static bool hasAtomicSum(const Type *Ty) { return Ty->isFloatTy() || Ty->isDoubleTy(); }
-
-static void addAtomically(CallBase &Add, Runtime &RT) {
-  IRBuilder<> B(&Add);
-  Value *Term = writtenOperand(Add);
-  Type *Scalar = Term->getType()->getScalarType();
-  if (!hasAtomicSum(Scalar)) {
-    emitAtomicLock(B, /*Takes=*/true);
-    insertAfter(B, Add);
-    return emitAtomicLock(B, /*Takes=*/false);
-  }
-  const ShadowAddress To = ShadowAddress::of(Add);
-  const auto *Vector = dyn_cast<FixedVectorType>(Term->getType());
-  for (const unsigned Lane : seq(Vector ? Vector->getNumElements() : 1))
-    RT.call(B, Scalar->isFloatTy() ? "add_shared_float" : "add_shared_double",
-            {To.Present, B.CreateConstGEP1_64(Scalar, To.Pointer, Lane),
-             Vector ? B.CreateExtractElement(Term, Lane) : Term});
-  Add.eraseFromParent();
-}
-
-static void moveBackAtomically(CallBase &Move, StringRef Type, Runtime &RT) {
-  if (RT.typeOf("move_back_shared_" + Type))
-    return Move.setCalledFunction(RT.get("move_back_shared_" + Type));
-  IRBuilder<> B(&Move);
-  emitAtomicLock(B, /*Takes=*/true);
-  insertAfter(B, Move);
-  emitAtomicLock(B, /*Takes=*/false);
-}
-
-static void protectSums(Function &F, const DenseSet<unsigned> &Shared, Runtime &RT) {
-  for (CallBase *Call : collect<CallBase>(F))
-    if (StringRef Name = Call->getCalledOperand()->getName();
-        Name.consume_front(Runtime::Prefix) && Name.consume_front("move_back_"))
-      moveBackAtomically(*Call, Name.split('.').first, RT);
-    else if (operationOf(Call) == Op::Add && Shared.contains(ShadowAddress::of(*Call).Class))
-      addAtomically(*Call, RT);
-}
-
 void forkTeams(LinearizedProgram &Code, const Findings &Found, Runtime &RT) {
-  if (none_of(Found.Code.functions(), [](const Function *F) { return isRegion(*F); }))
-    return;
-  const DenseSet<unsigned> Shared = sharedClasses(Found);
   for (auto &[F, Own] : Code.Functions)
-    for (Function *Sweep : {Own.First, Own.Second}) {
-      if (Sweep && isConcurrent(*F))
-        protectSums(*Sweep, Shared, RT);
+    for (Function *Sweep : {Own.First, Own.Second})
       if (Sweep && isRegion(*F))
         fork(Own, *Sweep, Found.shadowedGlobals().size(), RT);
-    }
 }
 
 } // namespace fluxion

@@ -6,8 +6,7 @@
 
 namespace fluxion {
 
-/// Turns each call of a region's sweep into a fork, and makes the additions to shadows that threads
-/// share safe. It expects finished sweeps whose operations are not lowered yet.
+/// Turns each call of a region's sweep into a fork.
 void forkTeams(LinearizedProgram &Code, const Findings &Found, Runtime &RT);
 
 } // namespace fluxion

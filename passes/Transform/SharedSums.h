@@ -1,0 +1,15 @@
+//===- SharedSums.h - Let threads add to the same shadows -------------------------------------===//
+#ifndef FLUXION_TRANSFORM_SHAREDSUMS_H
+#define FLUXION_TRANSFORM_SHAREDSUMS_H
+
+#include "Analysis/Findings.h"
+
+namespace fluxion {
+
+/// Keeps the additions of \p Sweep, which threads run side by side, from racing. It expects shadow
+/// operations that are about to be lowered.
+void protectSharedSums(llvm::Function &Sweep, const Findings &Found, Runtime &RT);
+
+} // namespace fluxion
+
+#endif
