@@ -9,8 +9,9 @@
 #define FX_OPERATION(name) __asm__("fluxion.op." name) __attribute__((nothrow))
 
 // What an `inspect` callback is told. Bit i says that the second sweep will find the memory of
-// pointer i unchanged. With FX_ONE_SWEEP, the `linear` that follows runs at once.
-enum { FX_ONE_SWEEP = 1 << 8 };
+// pointer i unchanged. With FX_ONE_SWEEP, the `linear` that follows runs at once. With FX_INACTIVE,
+// the call lies in a function that has no derivative, and all that it writes is constant.
+enum { FX_ONE_SWEEP = 1 << 8, FX_INACTIVE = 1 << 9 };
 
 void *inspect(void *callback, unsigned facts, const void *data, ...) FX_OPERATION("inspect.c");
 void linear(void *forward, void *transposed, void *record) FX_OPERATION("linear.c");

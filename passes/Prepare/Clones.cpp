@@ -83,7 +83,9 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
 
   Function *Body =
       Frozen || Call.getAttributes().hasFnAttr(NoRuleAttribute) ? nullptr : StandIn(*Callee);
-  if (Function *Model = Body ? nullptr : modelOf(*Callee, RT)) {
+  // The messages of a function with no derivative carry none.
+  const bool IsPlain = Frozen && Callee->getName().starts_with("MPI_");
+  if (Function *Model = Body || IsPlain ? nullptr : modelOf(*Callee, RT)) {
     if (InModel) {
       Call.addFnAttr(Attribute::get(Call.getContext(), ModelledAttribute));
       return nullptr;

@@ -195,8 +195,8 @@ void freeze(Function &F) {
     const auto *Callee = Call ? dyn_cast<Function>(Call->getCalledOperand()) : nullptr;
     const bool IsKnown =
         Callee && (Callee->isIntrinsic() || Callee->getName().starts_with("fluxion."));
-    if (Call &&
-        (isa<MemTransferInst>(Call) || (!IsKnown && describe(*Call).Kind == Effect::Unknown)))
+    if (Call && (isa<MemTransferInst>(Call) || operationOf(Call) == Op::Inspect ||
+                 (!IsKnown && describe(*Call).Kind == Effect::Unknown)))
       Call->addFnAttr(Attribute::get(F.getContext(), InactiveAttribute));
   }
 }

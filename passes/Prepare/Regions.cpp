@@ -43,8 +43,18 @@ static Function *createRegion(Function &Outlined, StructType *Block) {
   SmallVector<Value *> Args{B.CreateAlloca(B.getInt32Ty()), B.CreateAlloca(B.getInt32Ty())};
   B.CreateStore(callOpenMP(B, "__kmpc_global_thread_num", B.getInt32Ty(), Location), Args[0]);
   B.CreateStore(callOpenMP(B, "__kmpc_bound_thread_num", B.getInt32Ty(), Location), Args[1]);
-  for (auto [Index, Ty] : enumerate(Block->elements()))
-    Args.push_back(B.CreateLoad(Ty, B.CreateStructGEP(Block, Region->getArg(0), Index)));
+  for (auto [Index, Ty] : enumerate(Block->elements())) {
+    LoadInst *Arg = B.CreateLoad(Ty, B.CreateStructGEP(Block, Region->getArg(0), Index));
+    // Inlining forgets that a shared variable can be read at any time, and so before a loop.
+    if (const uint64_t Bytes = Outlined.getParamDereferenceableBytes(Args.size()))
+      for (auto [Kind, Number] :
+           {std::pair(LLVMContext::MD_dereferenceable, Bytes),
+            std::pair(LLVMContext::MD_align,
+                      Outlined.getParamAlign(Args.size()).valueOrOne().value())})
+        Arg->setMetadata(Kind,
+                         MDNode::get(B.getContext(), ConstantAsMetadata::get(B.getInt64(Number))));
+    Args.push_back(Arg);
+  }
   B.CreateCall(&Outlined, Args);
   B.CreateRetVoid();
   return Region;

@@ -8,9 +8,11 @@ using namespace llvm;
 namespace fluxion {
 
 void Linearizer::linearizeInspect(CallBase &Call) {
-  constexpr unsigned OneSweep = 1 << 8; // As in runtime/rules.h.
+  constexpr unsigned OneSweep = 1 << 8, Inactive = 1 << 9; // As in runtime/rules.h.
   moveBefore(Call);
   Value *Facts = hasSecondSweep() ? Call.getArgOperand(1) : B.getInt32(OneSweep);
+  if (describe(Call).Kind == Effect::Inactive)
+    Facts = B.CreateOr(Facts, Inactive);
   SmallVector<Value *> Args{Own.tape(), Facts, Call.getArgOperand(2)};
   for (Value *Pointer : drop_begin(Call.args(), 3))
     Args.append({Pointer, orNull(addressOf(Pointer))});

@@ -153,6 +153,10 @@ static struct record *record(struct fx_tape *tape, unsigned facts, const struct 
   if (!dc || step->c.rows <= 0 || step->c.columns <= 0 || step->a.rows < 0 || step->a.columns < 0 ||
       step->b.rows < 0 || step->b.columns < 0)
     return NULL;
+  // Only the output is left, which a PRODUCT with no operands clears.
+  if (facts & FX_INACTIVE)
+    return record(tape, facts & FX_ONE_SWEEP, &(struct step){PRODUCT, .c = step->c}, NULL, NULL,
+                  NULL, NULL, c, dc, &(real){0}, NULL, &(real){0}, NULL, NULL, NULL);
   if (step->c.down == 0 && step->c.rows > 1 && (*beta != 1 || dbeta))
     fx_fail(tape->request, "BLAS overwrites a vector whose increment is zero; pass one element");
   const bool is_product = step->kind == PRODUCT, is_now = facts & FX_ONE_SWEEP;

@@ -50,6 +50,17 @@ static double zero_norm(double t) {
   return cblas_dnrm2(2, v, 1) + t;
 }
 
+static void square(const double *x, double *y) {
+  cblas_dgemv(CblasRowMajor, CblasNoTrans, 1, 1, 1, x, 1, x, 1, 1, y, 1);
+}
+void *__enzyme_inactivefn_square = (void *)square;
+
+static double with_inactive(double x) {
+  double y = x;
+  square(&x, &y);
+  return x * y;
+}
+
 static double slope(const double *x, int n) {
   double dx[6] = {0};
   __enzyme_autodiff_void((void *)products, x, dx, n);
@@ -63,6 +74,16 @@ int main(void) {
   CHECK_DERIVATIVES(recurrence, x, 6);
   CHECK_ON_THREADS(on_threads, x, 6);
   CHECK_CLOSE(__enzyme_autodiff_double((void *)zero_norm, 0.0), 1, 0);
+  CHECK_CLOSE(__enzyme_autodiff_double((void *)with_inactive, 3.0), 12, 0);
+  CHECK_CLOSE(__enzyme_fwddiff_double((void *)with_inactive, 3.0, 1.0), 12, 0);
+
+  double one[6] = {0}, first[6] = {0}, second[6] = {1};
+  __enzyme_autodiff_void((void *)on_threads, x, one, 6);
+  __enzyme_autodiff_void((void *)on_threads, enzyme_width, 2, x, first, second, 6);
+  for (int i = 0; i < 6; i++) {
+    CHECK_CLOSE(first[i], one[i], 1e-12);
+    CHECK_CLOSE(second[i], one[i] + (i == 0), 1e-12);
+  }
 #ifdef NESTED
   CHECK_DERIVATIVES(slope, x, 6);
 #endif
