@@ -245,7 +245,8 @@ private:
 } // namespace
 
 ScratchClasses findScratch(const Findings &Found, const ControlFlow &Flow) {
-  return Flow.Counts.empty() ? ScratchClasses() : Finder(Found, Flow).find();
+  return Flow.Counts.empty() || isHuge(Found.Code.entry()) ? ScratchClasses()
+                                                           : Finder(Found, Flow).find();
 }
 
 } // namespace fluxion

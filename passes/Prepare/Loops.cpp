@@ -139,6 +139,8 @@ void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
     simplifyLoop(L, &E.DT, &E.LI, nullptr, nullptr, nullptr, /*PreserveLCSSA=*/false);
   const BlockSet Live = Flow.liveBlocks();
 
+  const bool IsAnalyzed = !isHuge(F);
+
   // All questions to SCEV come before the first change to a phi.
   SmallVector<CountedLoop> Loops;
   {
@@ -147,13 +149,13 @@ void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
       if (!Live.contains(L->getHeader()) || !L->getLoopPreheader() || !L->getLoopLatch())
         continue;
       CountedLoop &Counted = Loops.emplace_back(CountedLoop{L, {}});
-      if (ForSecondSweep)
+      if (ForSecondSweep && IsAnalyzed)
         expandTrips(Counted, Live, E, Expander);
     }
     for (CountedLoop &Counted : reverse(Loops))
       for (PHINode *Phi :
            SmallVector<PHINode *>(make_pointer_range(Counted.L->getHeader()->phis())))
-        if (ForSecondSweep || Phi->getType()->isPointerTy())
+        if (IsAnalyzed && (ForSecondSweep || Phi->getType()->isPointerTy()))
           if (const auto Variable = asInduction(*Phi, *Counted.L, E.SE, Expander))
             Counted.Inductions.push_back(*Variable);
   }

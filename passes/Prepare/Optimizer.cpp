@@ -4,6 +4,7 @@
 #include "Prepare/Equalities.h"
 #include "Prepare/TypeHints.h"
 #include "Support/Editing.h"
+#include "Support/Evolution.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -59,6 +60,8 @@ void Optimizer::simplify(Function &F) {
 
 void Optimizer::optimize(Function &F) {
   simplify(F);
+  if (isHuge(F))
+    return;
   Passes->run(F, "lower-constant-intrinsics,early-cse<memssa>,simplifycfg,"
                  "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
                  "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>");
@@ -68,12 +71,16 @@ void Optimizer::optimize(Function &F) {
 }
 
 void Optimizer::hoist(Function &F) {
+  if (isHuge(F))
+    return;
   Passes->run(F, "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion),"
                  "early-cse<memssa>,adce,simplifycfg");
   hideEqualities(F);
 }
 
 void Optimizer::tidy(Function &F) {
+  if (isHuge(F))
+    return;
   Passes->run(F, "early-cse,simplifycfg,loop-mssa(licm),adce,loop-simplify");
 }
 

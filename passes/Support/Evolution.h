@@ -12,6 +12,12 @@
 
 namespace fluxion {
 
+/// Whether to spare \p F SCEV, GVN and the loop passes, whose time is quadratic in its blocks.
+inline bool isHuge(const llvm::Function &F) {
+  constexpr size_t MostBlocks = 1500;
+  return F.size() > MostBlocks;
+}
+
 struct Evolution {
   explicit Evolution(llvm::Function &F)
       : DT(F), LI(DT), Library(llvm::Triple(F.getParent()->getTargetTriple())), TLI(Library), AC(F),

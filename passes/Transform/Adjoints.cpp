@@ -4,9 +4,9 @@
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 #include "Transform/Linear.h"
+#include "Transform/Promote.h"
 
 #include "llvm/IR/Dominators.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -19,10 +19,7 @@ AllocaInst *Adjoints::slotOf(Value &Linear) {
         return isa<PHINode>(U) ||
                cast<Instruction>(U)->getParent() != cast<Instruction>(Linear).getParent();
       })) {
-    AllocaInst *Slot = createEntryAlloca(Home, Linear.getType());
-    IRBuilder<>(Slot->getParent(), std::next(Slot->getIterator()))
-        .CreateStore(Constant::getNullValue(Linear.getType()), Slot);
-    AllSlots.push_back(Entry->second = Slot);
+    AllSlots.push_back(Entry->second = createEntryAlloca(Home, Linear.getType()));
   }
   return Entry->second;
 }
@@ -47,7 +44,7 @@ Value *Adjoints::take(Value &Linear) {
 
 void Adjoints::promote() {
   DominatorTree DT(Home);
-  PromoteMemToReg(AllSlots, DT);
+  promoteSlots(AllSlots, DT, /*StartAtZero=*/true);
 }
 
 /// y[i] = x[mask[i]]  =>  dx[mask[i]] += dy[i], in as many rounds as one lane is used.

@@ -259,7 +259,7 @@ static void carryAlong(const Loop &L, const Group &Stencil, int64_t Stride, Basi
 }
 
 void restructureLoops(Function &F, const Scopes &Aliasing) {
-  if (F.size() == 1)
+  if (F.size() == 1 || isHuge(F))
     return;
   Evolution E(F);
   sumInRegisters(F, E);

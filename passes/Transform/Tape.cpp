@@ -13,10 +13,10 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
+#include "Transform/Promote.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -49,7 +49,7 @@ public:
                 fetch(Operand, isa<PHINode>(I)
                                    ? *cast<PHINode>(I)->getIncomingBlock(Operand)->getTerminator()
                                    : *I);
-    PromoteMemToReg(Registers, DT);
+    promoteSlots(Registers, DT, /*StartAtZero=*/false);
     return Size;
   }
 
@@ -209,7 +209,8 @@ private:
       insertAfter(B, V);
       B.CreateStore(&V, Register);
     }
-    return IRBuilder<>(&User).CreateLoad(V.getType(), Register);
+    BasicBlock *Join = joinBetween(*cast<Instruction>(V).getParent(), *User.getParent(), DT);
+    return IRBuilder<>(Join, Join->getFirstInsertionPt()).CreateLoad(V.getType(), Register);
   }
 
   Value *fromTape(Value &V, Instruction &User) {
