@@ -89,6 +89,32 @@ Worklist::State Worklist::settle(const Item &Next, Error E) {
   return Outcome;
 }
 
+unsigned Worklist::orderOf(Item &Outer) {
+  if (!Outer.Order) {
+    Outer.Order = 1; // Ends a cycle, which is an error of its own.
+    for (Item *Inner : Outer.Inner)
+      Outer.Order = std::max(Outer.Order, Inner == &Outer ? 1 : 1 + orderOf(*Inner));
+  }
+  return Outer.Order;
+}
+
+/// Each order multiplies the code, so the inner derivatives of such a nest are not built either.
+void Worklist::refuseDeepNests() {
+  constexpr unsigned HighestOrder = 10;
+  SetVector<Item *> Dropped;
+  for (Item &Next : Items)
+    if (orderOf(Next) == HighestOrder + 1) {
+      Next.Progress = settle(
+          Next, refuseRequest("derivatives are nested more than " + Twine(HighestOrder) + " deep",
+                              "give an inner one a rule"));
+      Dropped.insert(Next.Inner.begin(), Next.Inner.end());
+    }
+  for (size_t Next = 0; Next < Dropped.size(); ++Next) {
+    Dropped[Next]->Progress = State::Failed;
+    Dropped.insert(Dropped[Next]->Inner.begin(), Dropped[Next]->Inner.end());
+  }
+}
+
 void Worklist::visit(Item &Next) {
   if (Next.Progress != State::Waiting)
     return;
@@ -130,6 +156,7 @@ void Worklist::run() {
       if (!Outer.Inner.empty())
         Known.expectNesting();
     }
+  refuseDeepNests();
   for (Item &Next : Items)
     visit(Next);
   for (Item &Next : Items)

@@ -25,12 +25,15 @@ private:
   struct Item {
     Request *Asked = nullptr;
     State Progress = State::Waiting;
+    unsigned Order = 0;                         ///< Of the derivative; zero until it is known.
     llvm::SmallVector<llvm::Function *> Called; ///< The functions that the target reaches directly.
     llvm::SetVector<Item *> Inner;              ///< The requests among them.
     llvm::SetVector<Item *> Possible;           ///< Those that it may reach through a pointer.
   };
 
   void findInner(Item &Outer);
+  static unsigned orderOf(Item &Outer);
+  void refuseDeepNests();
   llvm::Error derive(const Item &Next);
   State settle(const Item &Next, llvm::Error E);
   void visit(Item &Next);

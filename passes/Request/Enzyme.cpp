@@ -546,7 +546,8 @@ Error Lowering::deliver(ArrayRef<Value *> Results) {
     const bool IsCoerced = any_of(To, [](Piece P) { return P.Ty->isIntegerTy(); }) ||
                            any_of(From, [](Piece P) { return P.Ty->isIntegerTy(); });
     const bool ByBytes =
-        IsCoerced && From.size() != To.size() &&
+        IsCoerced && !From.empty() && From.size() != To.size() &&
+        From.back().Offset + byteSize(DL, From.back().Ty) <= byteSize(DL, Ty) &&
         alignTo(byteSize(DL, Ty), 8) == alignTo(byteSize(DL, Packed->getType()), 8);
     auto Mismatch = [&] {
       return refuseRequest("the call returns " + printed(*Ty) + " and the derivative gives " +

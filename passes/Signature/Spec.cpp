@@ -192,6 +192,8 @@ Type *Parser::type(unsigned Depth, Spec::Pointer *Extent) {
   SmallVector<unsigned> Lengths;
   while (accept("[")) {
     Lengths.push_back(number("a length"));
+    if (!Lengths.back())
+      fault("an array has no elements", "leave it out");
     expect("]");
   }
   for (const unsigned Length : reverse(Lengths))
@@ -360,6 +362,10 @@ Error Parser::run() {
 }
 
 Expected<Spec> Spec::parse(StringRef Text, const Module &M, const Spec *Inherited) {
+  constexpr size_t LongestSpec = 16384;
+  if (Text.size() > LongestSpec)
+    return refuseRequest("a spec is longer than " + Twine(LongestSpec) + " bytes",
+                         "name its long types once with 'generic', or split it in two");
   Spec Parsed;
   if (Inherited) {
     Parsed.Bindings = Inherited->Bindings;

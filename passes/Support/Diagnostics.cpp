@@ -50,11 +50,12 @@ Error lackingBody(Error E) {
   });
 }
 
-/// Names come from users' code, so they must not be able to steer a terminal.
+/// Names come from users' code, so they must not be able to steer a terminal or begin a line.
 static std::string asText(StringRef Message) {
   std::string Text;
-  for (const char C : Message)
-    if ((static_cast<unsigned char>(C) < ' ' && C != '\n') || C == '\x7f')
+  for (const char &C : Message)
+    if ((static_cast<unsigned char>(C) < ' ' || C == '\x7f') &&
+        !StringRef(&C, Message.end() - &C).starts_with("\n  "))
       Text += "\\x" + utohexstr(static_cast<unsigned char>(C), /*LowerCase=*/true, 2);
     else
       Text += C;
