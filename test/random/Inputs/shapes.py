@@ -8,9 +8,10 @@ from writer import Array, Scope, Statement, Writer, plain
 def summing_loop(w: Writer, s: Scope) -> str:
     """Fusion needs a sum that feeds only itself, and scratch memory that each iteration fills."""
     total, t, k = w.name("total"), w.name("t"), w.name("k")
-    scratch = plain(t)
-    has_scratch, on_heap = w.chance(0.6), w.chance(0.4)
-    length = w.one_of("n", "n", "4", "15")
+    has_scratch, on_heap = w.chance(0.6), w.chance(0.6)
+    length = w.one_of("n", "n", "12") if on_heap else w.one_of("12", "12", "4")
+    spare = w.chance(0.25)  # Whether there is one element more than an iteration fills.
+    size = f"({length} + 1)" if spare else length
 
     def iteration(body: Scope) -> str:
         text = ""
@@ -20,10 +21,13 @@ def summing_loop(w: Writer, s: Scope) -> str:
             if w.chance(0.3):
                 store = w.one_of(f"if ({w.condition(each)}) {store}",
                                  f"{t}[{k}] += {w.expression(each)};",
-                                 f"{t}[{k}] = SIN({t}[{k} + 1]) * {w.leaf(each)};")
-            first, end = w.choice([("0", length)] * 6 + [("1", length), ("0", body.counters[-1])])
-            read = w.one_of(*[k] * 5, f"{k} + 1", "0")
-            text = (f"‹for (int {k} = {first}; {k} < (int){end}; {k}++) {store}› {w.perhaps(body, 0.1)} "
+                                 f"{t}[{k}] = SIN({t}[{length} - 1 - {k}]) * {w.leaf(each)};")
+            first, end = w.choice([("0", length)] * 6 + [("1", length), ("0", f"{length} - 1")])
+            read = f"{k} + 1" if spare else w.one_of(k, k, k, "0")
+            early = f"‹if ({size} > 0) term *= {t}[0];›" * w.chance(0.1)
+            guard = f"if ({w.condition(body)})" * w.chance(0.1)
+            text = (f"{early} ‹{guard} for (int {k} = {first}; {k} < {end}; {k}++) {store}› "
+                    f"{w.perhaps(body, 0.1)} "
                     f"for (int {k} = 0; {k} < {length}; {k}++) "
                     f"term += {t}[{read}] * {w.expression(each.reading(f'{t}[{k}]'), 1)};")
         elif w.chance(0.5):
@@ -40,9 +44,9 @@ def summing_loop(w: Writer, s: Scope) -> str:
 
     start = end = ""
     if has_scratch:
-        start = f"real *{t} = (real *)malloc(16 * sizeof(real));" if on_heap else f"real {t}[16];"
-        start += w.one_of(f"FILL({t}, 0, 16 * sizeof(real));", w.fill(s, scratch))
-        end = (w.use(s, w.at(scratch, s)) if w.chance(0.15) else "") + f"free({t});" * on_heap
+        start = (f"real *{t} = (real *)malloc({size} * sizeof(real));" if on_heap else
+                 f"real {t}[{size}];") + w.fill(s, plain(t), size)
+        end = f"‹if ({size} > 0) {{ {w.use(s, f'{t}[0]')} }}›" * w.chance(0.15) + f"free({t});" * on_heap
         s = s.sealed() if on_heap else s
     result = w.one_of(*[total] * 4, f"{total} * 0.25", f"{total} / (n + 1)", f"SIN({total})",
                       f"{total} * {w.leaf(s)}", f"({w.condition(s)} ? {total} : {w.leaf(s)})")
