@@ -132,9 +132,10 @@ def local_array(w: Writer, s: Scope) -> str:
     t = w.name("t")
     array, declaration = w.choice([
         (plain(t), f"real {t}[16];"), (plain(t), f"real {t}[16 + n];"),
+        (Array(f"{t}[#]"), f"{w.one_of('wide', 'wide', 'UNSTABLE real')} {t}[16];"),
         (Array(f"{t}[(#) / 4][(#) % 4]"), f"real {t}[4][4];")])
     return (f"{declaration} {w.fill(s, array)} {w.block(s.given(array), 3)} "
-            f"{w.use(s, w.at(array, s))}")
+            f"{w.use(s, '(real)' + w.at(array, s))}")
 
 
 def mixed_struct(w: Writer, s: Scope) -> str:
@@ -234,6 +235,56 @@ def linked_list(w: Writer, s: Scope) -> str:
             f"{w.use(s, f'{head}->d')} {tag} *next = {head}->next; free({head}); {head} = next; }}")
 
 
+def records(w: Writer, s: Scope) -> str:
+    """A growing array of mixed structs, which are shifted and sorted as bytes."""
+    tag, h, size = "struct " + w.global_name("record"), w.name("h"), w.name("size")
+    members = w.sample(["int k", "single f", "const real *p"], w.randint(1, 3)) + ["real d"]
+    w.shuffle(members)
+    order = w.global_name("order")
+    w.define(f"{tag} {{ {'; '.join(members)}; }};")
+    w.define(f"static int {order}(const void *a, const void *b) {{ const double gap = VALUE((("
+             f"const {tag} *)a)->d) - VALUE(((const {tag} *)b)->d); return (gap > 0) - (gap < 0); }}")
+    reads = {"single f": f"{h}[(#) % {size}].f", "real d": f"{h}[(#) % {size}].d"}
+    arrays = [Array(reads[member]) for member in members if member in reads]
+    arrays += [Array(f"{h}[(#) % {size}].p[1]", writable=False)] * ("const real *p" in members)
+
+    def insert(body: Scope) -> str:
+        values = {"int k": "n", "single f": f"(single){w.leaf(body)}", "real d": w.expression(body),
+                  "const real *p": w.pointer(s)}
+        return (f"{{ {tag} one = {{{', '.join(values[member] for member in members)}}}; "
+                f"{h} = ({tag} *)realloc({h}, ({size} + 1) * sizeof one); "
+                f"MOVE({h} + 1, {h}, {size}++ * sizeof one); {h}[0] = one; }}")
+
+    s = s.sealed()
+    inner = s.given(*arrays)
+    return (f"@heap_growth; @mixed_structs; @memcpy; {tag} *{h} = 0; int {size} = 0; {insert(s)} "
+            f"‹{w.loop(inner, insert)}› {f'‹qsort({h}, {size}, sizeof *{h}, {order});›' * w.chance(0.4)} "
+            f"{w.block(inner)} {' '.join(w.use(s, '(real)' + w.at(a, s)) for a in arrays)} free({h});")
+
+
+def arena(w: Writer, s: Scope) -> str:
+    """Floats, integers and pointers share one block."""
+    h, a, k, p = w.name("h"), plain(w.name("a")), w.name("k"), w.name("p")
+    inner = s.sealed().given(a, Array(f"{p}[{k}[1]][#]", writable=False))
+    return (f"@aliasing; char *{h} = (char *)malloc(64 * sizeof(real)), *top = {h}; "
+            f"long *{k} = (long *)top; top += (2 + n) * sizeof(long); "
+            f"real *{a.pointer} = (real *)top; top += 16 * sizeof(real); "
+            f"const real **{p} = (const real **)top; {w.fill(s, a)} {k}[0] = n; {k}[1] = n % 2; "
+            f"{p}[0] = {a.pointer}; {p}[1] = {w.pointer(s)}; {w.block(inner, 3)} "
+            f"{w.use(s, f'{p}[{k}[1]][{k}[0]]')} free({h});")
+
+
+def returned_pointer(w: Writer, s: Scope) -> str:
+    name, p, view = w.global_name("pick"), w.name("p"), "struct " + w.global_name("view")
+    w.define(f"{view} {{ {w.one_of('real *', 'unsigned long ')}at; real by; }};")
+    w.define(f"static {view} {name}(real *p, real *q, int n) {{ if (n > 6) return {name}(q, p, n - 5); "
+             f"{view} v; v.at = (__typeof__(v.at))(VALUE(p[n]) > VALUE(q[n]) ? p : q); "
+             "v.by = p[n] * q[1]; return v; }")
+    return (f"@aliasing; {view} v = {name}({w.pointer(s, True)}, {w.pointer(s, True)}, n); "
+            f"real *{p} = (real *)v.at, {p}_by = v.by; {w.block(s.given(plain(p, True, False)))} "
+            f"{w.use(s, f'{p}_by * {p}[n]')}")
+
+
 def global_data(w: Writer, s: Scope) -> str:
     g = w.global_name("g")
     kind = w.randrange(6)
@@ -312,5 +363,5 @@ C: list[tuple[Statement, float]] = [
     (recursion, 2), (indirect_call, 1.5), (variadic_call, 0.2), (aliases, 1.5), (end_pointer, 0.3),
     (pointer_table, 0.7), (local_array, 1.5), (mixed_struct, 2), (tagged_union, 2), (copies, 2),
     (heap_block, 1), (reused_block, 0.3), (heap_growth, 1.3), (linked_list, 0.8),
-    (global_data, 2), (floats, 2)]
+    (records, 0.8), (arena, 0.4), (returned_pointer, 0.5), (global_data, 2), (floats, 2.2)]
 CXX = C + [(exceptions, 6), (virtual_call, 1.5), (closure, 1)]

@@ -18,6 +18,9 @@ struct single : real {
   single(double constant) : single(real(constant)) {}
 };
 
+using wide = real; // Programs only store in it.
+#define UNSTABLE
+
 struct word {
   unsigned long bits[sizeof(real) / sizeof(long)];
 };

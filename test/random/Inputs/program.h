@@ -20,6 +20,7 @@ C_FUNCTION void *malloc(size_t) C_FUNCTION_END;
 C_FUNCTION void *calloc(size_t, size_t) C_FUNCTION_END;
 C_FUNCTION void *realloc(void *, size_t) C_FUNCTION_END;
 C_FUNCTION void free(void *) C_FUNCTION_END;
+C_FUNCTION void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 #define COPY __builtin_memcpy
 #define MOVE __builtin_memmove
 #define FILL __builtin_memset
@@ -29,6 +30,8 @@ C_FUNCTION void free(void *) C_FUNCTION_END;
 #else
 typedef double real;
 typedef float single;
+typedef long double wide;
+#define UNSTABLE volatile
 typedef unsigned long word; // Carries the bits of a real.
 #define SIN(x) __builtin_sin((real)(x))
 #define COS(x) __builtin_cos((real)(x))
