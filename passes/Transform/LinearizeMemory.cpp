@@ -178,6 +178,18 @@ void Linearizer::copyOneByOne(const WritePlan &Plan, const ShadowAddress &To,
     emitShadowWrite(L, Op::Store, To.offsetBy(B, Lane.Offset), orZero(T, Lane.Ty));
 }
 
+/// The shortest distance at which \p Scalars repeat, if they do so every \p Window bytes.
+static uint64_t periodOf(ArrayRef<Piece> Scalars, uint64_t Window) {
+  for (size_t Count = 1; Count < Scalars.size(); ++Count) {
+    const uint64_t Step = Scalars[Count].Offset - Scalars.front().Offset;
+    const auto Follows = [&](Piece X, Piece Y) { return Y == Piece{X.Offset + Step, X.Ty}; };
+    if (Step * Scalars.size() == Window * Count && Window % Step == 0 &&
+        std::ranges::equal(Scalars.drop_back(Count), Scalars.drop_front(Count), Follows))
+      return Step;
+  }
+  return Window;
+}
+
 void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const ShadowAddress &To,
                             const ShadowAddress &From) {
   Value *Length = B.CreateZExtOrTrunc(Write.getLength(), B.getInt64Ty()), *Source = orNull(From);
@@ -189,20 +201,17 @@ void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const Sh
 
   // Calls Emit(size, offset, stride, type) for each run of equal scalars.
   const auto ForEachRun = [&](ArrayRef<Piece> Scalars, auto Emit) {
-    while (!Scalars.empty()) {
+    // Runs go one after the other, so a move by whole elements must keep each scalar in its own.
+    const uint64_t Step = Plan.Repeats ? periodOf(Scalars, Plan.Window) : 0;
+    while (!Scalars.empty() && (!Step || Scalars.front().Offset < Step)) {
       const Piece First = Scalars.front();
       const uint64_t Stride = Scalars.size() > 1 ? Scalars[1].Offset - First.Offset : Plan.Window;
       size_t Count = 1;
-      while (Count < Scalars.size() &&
+      while (!Step && Count < Scalars.size() &&
              Scalars[Count] == Piece{First.Offset + (Count * Stride), First.Ty})
         ++Count;
-      if (!Plan.Repeats) {
-        Emit(B.getInt64(Scalars[Count - 1].Offset + byteSize(DL, First.Ty)), First.Offset, Stride,
-             First.Ty);
-      } else {
-        Count = Count * Stride == Plan.Window ? Count : 1;
-        Emit(Length, First.Offset, Count > 1 ? Stride : Plan.Window, First.Ty);
-      }
+      Emit(Step ? Length : B.getInt64(Scalars[Count - 1].Offset + byteSize(DL, First.Ty)),
+           First.Offset, Step ? Step : Stride, First.Ty);
       Scalars = Scalars.drop_front(Count);
     }
   };

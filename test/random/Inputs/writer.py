@@ -137,6 +137,8 @@ class Writer(Random):
         return f"«{text}»"
 
     def condition(self, s: Scope) -> str:
+        if self.chance(0.2):
+            return f"({self.condition(s)} {self.one_of('&&', '||')} {self.condition(s)})"
         if self.chance(0.6):
             return f"VALUE({self.leaf(s)}) {self.one_of('<', '>')} {self.one_of('0.1', '-0.2', '0.35')}"
         i = self.choice(s.counters + ("n",))
