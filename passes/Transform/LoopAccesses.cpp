@@ -57,17 +57,27 @@ static std::pair<int64_t, int64_t> spanOf(const LoopAccesses::Group &G) {
 static bool mayConflict(const LoopAccesses::Group &X, const LoopAccesses::Group &Y) {
   const bool MayMeet = X.Class && Y.Class ? X.Class == Y.Class
                                           : X.Class.value_or(0) >= 0 && Y.Class.value_or(0) >= 0;
-  return MayMeet && !(X.OnlyAdds && Y.OnlyAdds) && !(X.OnlyReads && Y.OnlyReads);
+  return MayMeet && !(X.OnlyReads && Y.OnlyReads);
 }
 
 std::optional<SmallVector<LoopAccesses::Check>>
 LoopAccesses::checks(ArrayRef<const Group *> Only) const {
+  return checksWhere([&](const Group &X, const Group &Y) {
+    return !(X.OnlyAdds && Y.OnlyAdds) && (Only.empty() || is_contained(Only, &X) || is_contained(Only, &Y));
+  });
+}
+
+std::optional<SmallVector<LoopAccesses::Check>> LoopAccesses::strictChecks(ArrayRef<const Group *> Stencils) const {
+  return checksWhere([&](const Group &X, const Group &Y) { return &X != &Y || !is_contained(Stencils, &X); });
+}
+
+std::optional<SmallVector<LoopAccesses::Check>> LoopAccesses::checksWhere(function_ref<bool(const Group &, const Group &)> Matters) const {
   if (IsOpaque)
     return std::nullopt;
   SmallVector<Check> Checks;
   for (const Group &X : Groups)
     for (const Group &Y : make_range(&X, Groups.end())) {
-      if (!mayConflict(X, Y) || !(Only.empty() || is_contained(Only, &X) || is_contained(Only, &Y)))
+      if (!mayConflict(X, Y) || !Matters(X, Y))
         continue;
       const auto [First, End] = spanOf(X);
       if (!X.Stride || !Y.Stride || (&X == &Y && End - First > std::abs(*X.Stride)))
@@ -90,10 +100,18 @@ std::pair<const SCEV *, const SCEV *> LoopAccesses::rangeOf(const Group &G) cons
       std::swap(Low, High);
   }
   const auto Plus = [&](const SCEV *Address, int64_t Bytes) {
-    return SE.getAddExpr(Address,
-                         SE.getConstant(SE.getEffectiveSCEVType(Address->getType()), Bytes, true));
+    Type *Word = SE.getEffectiveSCEVType(Address->getType());
+    return SE.getAddExpr(SE.getPtrToIntExpr(Address, Word), SE.getConstant(Word, Bytes, true));
   };
   return {Plus(Low, spanOf(G).first), Plus(High, spanOf(G).second)};
+}
+
+// Differences of addresses often stay the same in the loops around, so this form can be hoisted.
+std::pair<const SCEV *, const SCEV *> LoopAccesses::overlapTest(Check Pair) const {
+  const auto [Low, High] = rangeOf(*Pair.first);
+  const auto [OtherLow, OtherHigh] = rangeOf(*Pair.second);
+  const SCEV *Gap = SE.getAddExpr(SE.getMinusSCEV(High, OtherLow), SE.getMinusOne(Low->getType()));
+  return {Gap, SE.getAddExpr(Gap, SE.getMinusSCEV(OtherHigh, Low))};
 }
 
 } // namespace fluxion

@@ -17,6 +17,7 @@ static Value *lowerAccess(IRBuilderBase &B, CallInst &Access, Runtime &RT, Scope
   const ShadowAddress At = ShadowAddress::of(Access);
   const auto Tagged = [&](Instruction *I) {
     Aliasing.tagShadow(*I, At.Class);
+    I->copyMetadata(Access, LLVMContext::MD_access_group);
     return I;
   };
   // A shadow need not be aligned as its primal is.

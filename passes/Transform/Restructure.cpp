@@ -79,6 +79,7 @@ struct Reshaping {
   Loop *L;
   Value *IsSafe = nullptr;      ///< Null if it always is.
   PHINode *Countdown = nullptr; ///< The index, if the loop is to run forwards.
+  bool IsParallel = false;
   SmallVector<Group, 1> Stencils;
 };
 
@@ -135,7 +136,7 @@ static bool isStencil(const Group &G) {
 
 static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Expander,
                                          const Scopes &Aliasing) {
-  constexpr size_t MostChecks = 6, MostStencilChecks = 32;
+  constexpr size_t MostChecks = 12, MostStencilChecks = 48;
   SmallSetVector<Value *, 4> Conditions;
   for (const Instruction &I : *L.getHeader())
     if (accessesShadow(operationOf(&I)))
@@ -153,14 +154,17 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
   const auto IsAffordable = [&](const std::optional<SmallVector<LoopAccesses::Check>> &Checks) {
     return Checks && Checks->size() <= (Stencils.empty() ? MostChecks : MostStencilChecks) &&
            all_of(*Checks, [&](LoopAccesses::Check Pair) {
-             return all_of(ArrayRef({Pair.first, Pair.second}), [&](const Group *G) {
-               return Expander.isSafeToExpandAt(Accesses.rangeOf(*G).first, Before) &&
-                      Expander.isSafeToExpandAt(Accesses.rangeOf(*G).second, Before);
-             });
+             const auto [Gap, Limit] = Accesses.overlapTest(Pair);
+             return Expander.isSafeToExpandAt(Gap, Before) && Expander.isSafeToExpandAt(Limit, Before);
            });
   };
-  Reshaping Plan{&L, nullptr, countdownOf(L), {}};
-  auto Checks = Plan.Countdown ? Accesses.checks() : std::nullopt;
+  // The more that can be shown, the more freely the iterations may run.
+  Reshaping Plan{&L, nullptr, countdownOf(L), true, {}};
+  auto Checks = Accesses.strictChecks(Stencils);
+  if (!IsAffordable(Checks)) {
+    Plan.IsParallel = false;
+    Checks = Plan.Countdown ? Accesses.checks() : std::nullopt;
+  }
   if (!IsAffordable(Checks)) {
     Plan.Countdown = nullptr;
     Checks = Stencils.empty() ? std::nullopt : Accesses.checks(Stencils);
@@ -168,15 +172,12 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
   IRBuilder<> B(Before);
   if (IsAffordable(Checks)) {
     append_range(Plan.Stencils, make_pointee_range(Stencils));
-    const auto EndsBefore = [&](const Group *X, const Group *Y) {
-      return B.CreateICmpULE(
-          Expander.expandCodeFor(Accesses.rangeOf(*X).second, B.getPtrTy(), Before),
-          Expander.expandCodeFor(Accesses.rangeOf(*Y).first, B.getPtrTy(), Before));
-    };
-    for (auto [X, Y] : *Checks) {
-      Value *IsBelow = EndsBefore(X, Y);
-      Conditions.insert(B.CreateOr(IsBelow, EndsBefore(Y, X)));
-    }
+    SmallDenseSet<std::pair<const SCEV *, const SCEV *>> Tested;
+    for (const LoopAccesses::Check Pair : *Checks)
+      if (const auto [Gap, Limit] = Accesses.overlapTest(Pair); Tested.insert({Gap, Limit}).second) {
+        Value *Left = Expander.expandCodeFor(Gap, nullptr, Before);
+        Conditions.insert(B.CreateICmpUGE(Left, Expander.expandCodeFor(Limit, nullptr, Before)));
+      }
   }
   Conditions.remove(B.getTrue());
   if (!Conditions.empty())
@@ -223,6 +224,19 @@ static void runForwards(const Loop &L, PHINode &Index) {
                                                    true, Index.getType()->isIntegerTy(64)));
   Branch->setCondition(B.CreateICmpEQ(&Index, Last));
   Branch->setMetadata(IndependentKind, MDNode::get(B.getContext(), {}));
+}
+
+/// Spares the vectorizer its own tests, which it widens to the loops around until they fail.
+static void markParallel(BasicBlock &Body) {
+  LLVMContext &C = Body.getContext();
+  MDNode *Accesses = MDNode::getDistinct(C, {});
+  for (Instruction &I : Body)
+    if (I.mayReadOrWriteMemory())
+      I.setMetadata(LLVMContext::MD_access_group, Accesses);
+  Instruction *Branch = Body.getTerminator();
+  constexpr StringLiteral Name = "llvm.loop.parallel_accesses";
+  Branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(C, Branch->getMetadata(LLVMContext::MD_loop), {Name},
+                                                                         {MDNode::get(C, {MDString::get(C, Name), Accesses})}));
 }
 
 static void carryAlong(const Loop &L, const Group &Stencil, int64_t Stride, BasicBlock &Exit) {
@@ -284,6 +298,8 @@ void restructureLoops(Function &F, const Scopes &Aliasing) {
       runForwards(*Plan.L, *Plan.Countdown);
     for (const Group &Stencil : Plan.Stencils)
       carryAlong(*Plan.L, Stencil, Stencil.Stride.value_or(0) * (IsForwards ? -1 : 1), *Exit);
+    if (Plan.IsParallel)
+      markParallel(*Plan.L->getHeader());
   }
 }
 
