@@ -200,6 +200,16 @@ bool fx_owns(const struct fx_tape *tape, void *shadow) {
   return !fx_unless_adopted(tape, shadow);
 }
 
+// A second sweep visits the blocks of a loop backwards, but each block forwards, which the hardware
+// cannot foresee. This fetches the start of the block that probably lies before `block`.
+FX_INLINE void fx_tape_prefetch(const char *block, size_t size) {
+  enum { CACHE_LINE = 64, MOST_BYTES = 2048 };
+  const uintptr_t start = (uintptr_t)block - size;
+#pragma clang loop unroll(disable)
+  for (size_t offset = 0; offset < size && offset < MOST_BYTES; offset += CACHE_LINE)
+    __builtin_prefetch((const char *)(start + offset));
+}
+
 // Calls `release(block, first, second)` once no sweep can read the block.
 void fx_tape_defer(struct fx_tape *tape, void (*release)(void *, size_t, size_t), void *block,
                    size_t first, size_t second) {

@@ -14,7 +14,7 @@ static constexpr std::pair<StringLiteral, bool Options::*> Switches[] = {
     {"no-journal", &Options::Journal},
     {"no-fuse", &Options::Fuse},
     {"no-sink", &Options::Sink},
-    {"no-in-place", &Options::InPlace},
+    {"no-unguard", &Options::Unguard},
     {"no-skip-zeros", &Options::SkipZeros},
     {"no-restructure", &Options::Restructure},
     {"no-alias", &Options::Alias}};

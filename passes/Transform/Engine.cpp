@@ -17,6 +17,7 @@
 #include "Transform/Specialize.h"
 #include "Transform/Teams.h"
 #include "Transform/Widen.h"
+#include "Transform/Unguard.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -87,6 +88,8 @@ static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimize
     Opt.tidy(F);
   if (Shop.Opts.Restructure)
     restructureLoops(F, Shop.Aliasing);
+  if (Shop.Opts.Unguard && !Shop.Wanted.IsNested)
+    unguardProducts(F);
   if (IsConcurrent)
     protectSharedSums(F, Shop.Found, Shop.RT);
   lowerShadowOperations(F, Shop.RT, Shop.Aliasing);

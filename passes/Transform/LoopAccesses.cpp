@@ -63,15 +63,19 @@ static bool mayConflict(const LoopAccesses::Group &X, const LoopAccesses::Group 
 std::optional<SmallVector<LoopAccesses::Check>>
 LoopAccesses::checks(ArrayRef<const Group *> Only) const {
   return checksWhere([&](const Group &X, const Group &Y) {
-    return !(X.OnlyAdds && Y.OnlyAdds) && (Only.empty() || is_contained(Only, &X) || is_contained(Only, &Y));
+    return !(X.OnlyAdds && Y.OnlyAdds) &&
+           (Only.empty() || is_contained(Only, &X) || is_contained(Only, &Y));
   });
 }
 
-std::optional<SmallVector<LoopAccesses::Check>> LoopAccesses::strictChecks(ArrayRef<const Group *> Stencils) const {
-  return checksWhere([&](const Group &X, const Group &Y) { return &X != &Y || !is_contained(Stencils, &X); });
+std::optional<SmallVector<LoopAccesses::Check>>
+LoopAccesses::strictChecks(ArrayRef<const Group *> Stencils) const {
+  return checksWhere(
+      [&](const Group &X, const Group &Y) { return &X != &Y || !is_contained(Stencils, &X); });
 }
 
-std::optional<SmallVector<LoopAccesses::Check>> LoopAccesses::checksWhere(function_ref<bool(const Group &, const Group &)> Matters) const {
+std::optional<SmallVector<LoopAccesses::Check>>
+LoopAccesses::checksWhere(function_ref<bool(const Group &, const Group &)> Matters) const {
   if (IsOpaque)
     return std::nullopt;
   SmallVector<Check> Checks;

@@ -33,14 +33,16 @@ public:
   std::optional<llvm::SmallVector<Check>> checks(llvm::ArrayRef<const Group *> Only = {}) const;
   /// The same if even additions must keep apart, as they must in the lanes of a vector. The members
   /// of each of the \p Stencils count as one.
-  std::optional<llvm::SmallVector<Check>> strictChecks(llvm::ArrayRef<const Group *> Stencils) const;
+  std::optional<llvm::SmallVector<Check>>
+  strictChecks(llvm::ArrayRef<const Group *> Stencils) const;
   /// Two numbers. The groups overlap if the first is less than the second.
   std::pair<const llvm::SCEV *, const llvm::SCEV *> overlapTest(Check Pair) const;
 
 private:
   /// The first byte that \p G touches, and the one after the last.
   std::pair<const llvm::SCEV *, const llvm::SCEV *> rangeOf(const Group &G) const;
-  std::optional<llvm::SmallVector<Check>> checksWhere(llvm::function_ref<bool(const Group &, const Group &)> Matters) const;
+  std::optional<llvm::SmallVector<Check>>
+  checksWhere(llvm::function_ref<bool(const Group &, const Group &)> Matters) const;
   void add(llvm::Instruction &I, llvm::Value *Pointer, llvm::Type *Ty,
            std::optional<int64_t> Class);
 

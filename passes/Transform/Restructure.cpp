@@ -155,7 +155,8 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
     return Checks && Checks->size() <= (Stencils.empty() ? MostChecks : MostStencilChecks) &&
            all_of(*Checks, [&](LoopAccesses::Check Pair) {
              const auto [Gap, Limit] = Accesses.overlapTest(Pair);
-             return Expander.isSafeToExpandAt(Gap, Before) && Expander.isSafeToExpandAt(Limit, Before);
+             return Expander.isSafeToExpandAt(Gap, Before) &&
+                    Expander.isSafeToExpandAt(Limit, Before);
            });
   };
   // The more that can be shown, the more freely the iterations may run.
@@ -174,7 +175,8 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
     append_range(Plan.Stencils, make_pointee_range(Stencils));
     SmallDenseSet<std::pair<const SCEV *, const SCEV *>> Tested;
     for (const LoopAccesses::Check Pair : *Checks)
-      if (const auto [Gap, Limit] = Accesses.overlapTest(Pair); Tested.insert({Gap, Limit}).second) {
+      if (const auto [Gap, Limit] = Accesses.overlapTest(Pair);
+          Tested.insert({Gap, Limit}).second) {
         Value *Left = Expander.expandCodeFor(Gap, nullptr, Before);
         Conditions.insert(B.CreateICmpUGE(Left, Expander.expandCodeFor(Limit, nullptr, Before)));
       }
@@ -235,8 +237,10 @@ static void markParallel(BasicBlock &Body) {
       I.setMetadata(LLVMContext::MD_access_group, Accesses);
   Instruction *Branch = Body.getTerminator();
   constexpr StringLiteral Name = "llvm.loop.parallel_accesses";
-  Branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(C, Branch->getMetadata(LLVMContext::MD_loop), {Name},
-                                                                         {MDNode::get(C, {MDString::get(C, Name), Accesses})}));
+  Branch->setMetadata(
+      LLVMContext::MD_loop,
+      makePostTransformationMetadata(C, Branch->getMetadata(LLVMContext::MD_loop), {Name},
+                                     {MDNode::get(C, {MDString::get(C, Name), Accesses})}));
 }
 
 static void carryAlong(const Loop &L, const Group &Stencil, int64_t Stride, BasicBlock &Exit) {

@@ -124,6 +124,11 @@ private:
         Place = {Base, MirrorBase, 0, Mirrored.Trips ? Size : 0, Place.Offset};
       store(*V, &Mirrored);
     }
+    if (Mirrored.Trips && L.isInnermost() && !L.isOutermost() && Sweep.IsBackward &&
+        !Sweep.regionOf(&L) && !IsNested) {
+      B.SetInsertPoint(Mirrored.Before->getTerminator());
+      RT.call(B, "tape_prefetch", {Base, B.CreateMul(Mirrored.Trips, B.getInt64(Size))});
+    }
   }
 
   /// Gives the record of the current iteration, in the first sweep and in the second.
