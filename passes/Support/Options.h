@@ -15,7 +15,7 @@ struct Options {
   bool Journal = true;     ///< Log overwrites and undo them, instead of taping loads.
   bool Fuse = true;        ///< Run the reverse of a summing loop inside it.
   bool Sink = true;        ///< Move linear work into the branch that uses it.
-  bool Unguard = true;     ///< Test once that factors are finite, and then guard no product.
+  bool Unguard = true;     ///< Guard products only after plain ones have given a NaN.
   bool SkipZeros = true;   ///< Skip a reverse loop whose cotangents are zero.
   bool Restructure = true; ///< Reorder and split reverse loops so that they vectorize.
   bool Alias = true;       ///< Tell LLVM which accesses cannot overlap.

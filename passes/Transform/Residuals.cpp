@@ -25,7 +25,7 @@ using Cost = MinCut::Cost;
 // In quarters of a float addition. A tape that a fused loop reuses stays in the cache.
 static constexpr Cost IntegerCost = 1, FloatCost = 3, LoadCost = 4, DivisionCost = 28,
                       CallCost = 160;
-static constexpr Cost TapeCost = 12, TapeCostPerByte = 3, CachedTapeCostPerByte = 1;
+static constexpr Cost SpillCost = 5, TapeCost = 12, TapeCostPerByte = 3, CachedTapeCostPerByte = 1;
 static constexpr Cost UsualTrips = 24, MostRuns = Cost(1) << 36;
 
 bool isResidual(const Mirror &Sweep, const Value *V) {
@@ -113,10 +113,16 @@ private:
     return std::min(MostRuns, runsOf(L->getParentLoop()) * Trips);
   }
 
+  /// A value that only some paths through a fused loop define ties up a register on all of them.
+  bool isConditional(const Value &V) const {
+    const Loop *L = Order.loopOf(&V);
+    return L && !Order.Dominators.dominates(cast<Instruction>(V).getParent(), Order.latchOf(*L));
+  }
+
   Cost costOfKeeping(const Value &V) const {
     const Loop *L = Order.loopOf(&V);
     if (Sweep.isJoint(L))
-      return 0;
+      return isConditional(V) ? SpillCost : 0;
     const auto Bytes = static_cast<Cost>(byteSize(DL, V.getType()));
     return TapeCost + (Bytes * (Sweep.regionOf(L) ? CachedTapeCostPerByte : TapeCostPerByte));
   }
@@ -134,7 +140,7 @@ private:
       return Entry->second;
     Entry->second = {Network.addVertex(), Network.addVertex()};
     const auto *I = dyn_cast<Instruction>(V);
-    if (I && Opts.Recompute && !Sweep.isJoint(Order.loopOf(V)))
+    if (I && Opts.Recompute && costOfKeeping(*V))
       Entry->second.Running = Accesses.readBy(*I) || isStable(*I) ? LoadCost : costOfRunning(*I);
     return Entry->second;
   }

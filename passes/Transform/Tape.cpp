@@ -252,7 +252,7 @@ private:
     for (const Loop *L = Order.loopOf(Sweep.Originals.lookup(User->getParent()));
          L != Home && !Sweep.isJoint(L); L = L->getParentLoop())
       User = Sweep.Loops.find(L)->second.Before->getTerminator();
-    if (Sweep.isJoint(Home))
+    if (Sweep.isJoint(Home) && Slots.contains(V))
       return fromRegister(*V, *User);
     // Users come in order, so a copy in the same block is an earlier one.
     for (Instruction *Copy : Copies.lookup(V))

@@ -1,11 +1,11 @@
 //===- Unguard.cpp - Replace many guards by one test ------------------------------------------===//
-//   a = scale(d, p)        if (isfinite(p + q)) { a = d * p; b = a * q; }
-//   b = scale(a, q)   =>   else { a = scale(d, p); b = scale(a, q); }
+// A guard only matters where the plain product is NaN, and a NaN spreads to all that depends on it.
+//   a = scale(d, p)        a = d * p; b = a * q;
+//   b = scale(a, q)   =>   if (isnan(b)) { a = scale(d, p); b = scale(a, q); }
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Unguard.h"
 
 #include "Rules/MathRules.h"
-#include "Support/Editing.h"
 #include "Support/Operations.h"
 #include "Transform/Linear.h"
 
@@ -15,8 +15,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -40,112 +38,91 @@ static bool mayVectorize(const Loop *L) {
          });
 }
 
-/// The stretches of \p BB from one guarded product to another in which only shadows are written.
+/// The stretches of \p BB from a guarded product on, whose side effects can wait until their end.
 static void findRuns(BasicBlock &BB, SmallVectorImpl<Run> &Runs) {
   constexpr unsigned FewestProducts = 4;
   Run Current;
+  SmallDenseSet<unsigned> Written;
   for (Instruction &I : BB) {
-    if (I.isTerminator() || isa<AllocaInst>(I) ||
-        (I.mayHaveSideEffects() && !accessesShadow(operationOf(&I)))) {
-      while (!Current.empty() && !isScale(Current.back()))
-        Current.pop_back();
+    const Op Kind = operationOf(&I);
+    const bool CanWait = Kind == Op::Add || Kind == Op::Store;
+    if (I.isTerminator() || isa<AllocaInst>(I) || (I.mayHaveSideEffects() && !CanWait) ||
+        (Kind == Op::Load && Written.contains(ShadowAddress::of(I).Class))) {
       if (count_if(Current, isScale) >= FewestProducts)
         Runs.push_back(Current);
       Current.clear();
+      Written.clear();
     } else if (isScale(&I) || !Current.empty()) {
       Current.push_back(&I);
+      if (CanWait)
+        Written.insert(ShadowAddress::of(I).Class);
     }
   }
 }
 
-/// Removes the values that must be finite if the others are.
-static void dropImplied(SetVector<Value *> &Tested) {
-  constexpr size_t MostVisits = 1024;
-  SetVector<const Value *> Implied;
-  const auto AddOperands = [&](const Value *V) {
-    const MathRule *Rule = isa<Instruction>(V) ? mathRuleFor(*cast<Instruction>(V)) : nullptr;
-    if (Rule && is_contained<StringRef>(
-                    {"fadd", "fsub", "fmul", "fma", "fneg", "fdiv", "sqrt", "sin", "cos", "log"},
-                    Rule->Name))
-      for (const unsigned Operand : seq<unsigned>(Rule->Name == "fdiv" ? 1 : Rule->Operands.size()))
-        Implied.insert(cast<User>(V)->getOperand(Operand));
-  };
-  for_each(Tested, AddOperands);
-  for (size_t Next = 0; Next < std::min(Implied.size(), MostVisits); ++Next)
-    AddOperands(Implied[Next]);
-  Tested.remove_if([&](const Value *V) {
-    return Implied.contains(V) ||
-           (isa<Constant>(V) && (isZero(V) || cast<Constant>(V)->isFiniteNonZeroFP()));
-  });
+/// Sorts \p Whole into what comes before the products, the products with the arithmetic on them,
+/// and what comes after. Returns the middle part.
+static Run gatherProducts(const Run &Whole) {
+  Instruction *First = Whole.front(), *End = Whole.back()->getNextNode();
+  SmallSetVector<Instruction *, 32> Middle, Late;
+  for (Instruction *I : Whole) {
+    const auto Uses = [&](const auto &Set) {
+      return any_of(I->operands(),
+                    [&](Value *V) { return Set.contains(dyn_cast<Instruction>(V)); });
+    };
+    const bool PassesNaN = isScale(I) || (I->getType()->isFPOrFPVectorTy() &&
+                                          !isa<CallBase, BitCastInst, LoadInst>(I));
+    if (I->mayHaveSideEffects() || Uses(Late) || (Uses(Middle) && !PassesNaN)) {
+      Late.insert(I);
+      I->moveBefore(*End->getParent(), End->getIterator());
+    } else if (isScale(I) || Uses(Middle)) {
+      Middle.insert(I);
+    } else {
+      I->moveBefore(*First->getParent(), First->getIterator());
+    }
+  }
+  return to_vector(Middle);
 }
 
-static Value *emitAllFinite(IRBuilderBase &B, ArrayRef<Value *> Values) {
+static Value *emitAnyNaN(IRBuilderBase &B, ArrayRef<Value *> Values) {
   MapVector<Type *, Value *> Sums;
   for (Value *V : Values)
     Sums[V->getType()] = emitSum(B, Sums.lookup(V->getType()), V);
-  Value *All = B.getTrue();
+  Value *Any = B.getFalse();
   for (auto [Ty, Sum] : Sums) {
-    Value *IsFinite =
-        B.CreateFCmpOLT(B.CreateUnaryIntrinsic(Intrinsic::fabs, Sum), ConstantFP::getInfinity(Ty));
-    All = B.CreateAnd(Ty->isVectorTy() ? B.CreateAndReduce(IsFinite) : IsFinite, All);
+    Value *IsNaN = B.CreateFreeze(B.CreateFCmpUNO(Sum, Sum));
+    Any = B.CreateOr(Ty->isVectorTy() ? B.CreateOrReduce(IsNaN) : IsNaN, Any);
   }
-  return B.CreateFreeze(All);
+  return Any;
 }
 
 static void unguard(const Run &Whole) {
-  // What depends on no product and on no shadow moves up, where the test can see it.
-  Instruction *First = Whole.front();
-  SmallPtrSet<const Value *, 32> Stays;
-  for (Instruction *I : Whole)
-    if (isScale(I) || accessesShadow(operationOf(I)) ||
-        any_of(I->operands(), [&](const Value *V) { return Stays.contains(V); }))
-      Stays.insert(I);
-    else
-      I->moveBefore(*First->getParent(), First->getIterator());
-
-  // A guard on both sides also needs a finite tangent, so all that goes into that is tested.
-  SetVector<Value *> Tested, Tangents;
-  SmallVector<Instruction *> Plain;
-  for (Instruction *I : Whole)
-    if (isScale(I) && !Stays.contains(I->getOperand(1))) {
-      Plain.push_back(I);
-      Tested.insert(I->getOperand(1));
-      if (!isZero(I->getOperand(2)))
-        Tangents.insert(I->getOperand(0));
-    }
-  for (size_t Next = 0; Next < Tangents.size(); ++Next)
-    if (Value *V = Tangents[Next]; !Stays.contains(V))
-      Tested.insert(V);
-    else if (operationOf(V) == Op::Load)
-      erase_if(Plain, [](const Instruction *I) { return !isZero(I->getOperand(2)); });
-    else
-      for (Value *Operand : cast<User>(V)->operands())
-        if (Operand->getType()->isFPOrFPVectorTy())
-          Tangents.insert(Operand);
-  dropImplied(Tested);
-
-  BasicBlock *Fork = First->getParent(), *Guarded = Fork->splitBasicBlock(First, "guarded");
-  BasicBlock *Join = Guarded->splitBasicBlock(Whole.back()->getNextNode(), "joined");
-  ValueToValueMapTy Map;
-  BasicBlock *Fast = CloneBasicBlock(Guarded, Map, "", Fork->getParent());
-  Fast->moveAfter(Fork);
-  remapInstructionsInBlocks(Fast, Map);
+  const Run Products = gatherProducts(Whole);
+  BasicBlock *Fork = Products.front()->getParent();
+  BasicBlock *Guarded = Fork->splitBasicBlock(Products.front(), "guarded");
+  BasicBlock *Join = Guarded->splitBasicBlock(Products.back()->getNextNode(), "joined");
   IRBuilder<> B(Fork->getTerminator());
-  B.CreateCondBr(emitAllFinite(B, Tested.getArrayRef()), Fast, Guarded,
-                 MDBuilder(B.getContext()).createLikelyBranchWeights());
-  Fork->getTerminator()->eraseFromParent();
-  for (Instruction &I : *Guarded)
-    if (I.isUsedOutsideOfBlock(Guarded)) {
-      PHINode *Either = IRBuilder<>(Join, Join->begin()).CreatePHI(I.getType(), 2);
-      I.replaceUsesOutsideBlock(Either, Guarded);
-      Either->addIncoming(&I, Guarded);
-      Either->addIncoming(Map[&I], Fast);
+  DenseMap<const Value *, Value *> Plain;
+  SmallVector<Value *> Results;
+  for (Instruction *I : Products) {
+    const auto Mapped = [&](Value *V) { return Plain.contains(V) ? Plain.lookup(V) : V; };
+    B.SetCurrentDebugLocation(I->getDebugLoc());
+    Value *Copy = isScale(I) ? emitProduct(B, Mapped(I->getOperand(0)), Mapped(I->getOperand(1)))
+                             : B.Insert(I->clone());
+    if (!isScale(I))
+      for (Use &Operand : cast<User>(Copy)->operands())
+        Operand = Mapped(Operand);
+    Plain[I] = Copy;
+    if (I->isUsedOutsideOfBlock(Guarded)) {
+      PHINode *Either = IRBuilder<>(Join, Join->begin()).CreatePHI(I->getType(), 2);
+      I->replaceUsesOutsideBlock(Either, Guarded);
+      Either->addIncoming(I, Guarded);
+      Either->addIncoming(Results.emplace_back(Copy), Fork);
     }
-  for (const Instruction *Scale : Plain) {
-    auto *Copy = cast<CallInst>(Map[Scale]);
-    B.SetInsertPoint(Copy);
-    replaceCall(*Copy, emitProduct(B, Copy->getOperand(0), Copy->getOperand(1)));
   }
+  B.CreateCondBr(emitAnyNaN(B, Results), Guarded, Join,
+                 MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+  Fork->getTerminator()->eraseFromParent();
 }
 
 void unguardProducts(Function &F) {

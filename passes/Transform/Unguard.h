@@ -6,8 +6,8 @@
 
 namespace fluxion {
 
-/// Gives each run of guarded products a copy with plain ones, which is taken if all its factors
-/// are finite. No derivative of \p F may be taken afterwards.
+/// Tries each run of guarded products with plain ones first, and falls back on the guards if that
+/// gives a NaN. No derivative of \p F may be taken afterwards.
 void unguardProducts(llvm::Function &F);
 
 } // namespace fluxion
