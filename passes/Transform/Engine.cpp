@@ -16,8 +16,8 @@
 #include "Transform/SharedSums.h"
 #include "Transform/Specialize.h"
 #include "Transform/Teams.h"
-#include "Transform/Widen.h"
 #include "Transform/Unguard.h"
+#include "Transform/Widen.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"

@@ -15,8 +15,10 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace fluxion {
 
@@ -81,6 +83,18 @@ static Run gatherProducts(const Run &Whole) {
       I->moveBefore(*First->getParent(), First->getIterator());
     }
   }
+  // A last step that joins no two results only adds to what has to be tested.
+  Instruction *After = Middle.back()->getNextNode();
+  for (Instruction *I : to_vector(reverse(Middle))) {
+    const auto IsInside = [&](Value *V) { return Middle.contains(dyn_cast<Instruction>(V)); };
+    const bool Joins = I->getOpcode() == Instruction::FAdd &&
+                       I->getOperand(0) != I->getOperand(1) && all_of(I->operands(), IsInside);
+    if (!isScale(I) && !Joins && none_of(I->users(), IsInside)) {
+      Middle.remove(I);
+      I->moveBefore(*After->getParent(), After->getIterator());
+      After = I;
+    }
+  }
   return to_vector(Middle);
 }
 
@@ -94,6 +108,44 @@ static Value *emitAnyNaN(IRBuilderBase &B, ArrayRef<Value *> Values) {
     Any = B.CreateOr(Ty->isVectorTy() ? B.CreateOrReduce(IsNaN) : IsNaN, Any);
   }
   return Any;
+}
+
+/// Lets the rare path compute its own factors from fewer values, which frees registers on the
+/// other.
+static void rebuildFactors(BasicBlock &Guarded, BasicBlock &Fork) {
+  SetVector<Value *> Factors, Roots;
+  for (Instruction &I : Guarded)
+    if (isScale(&I) && isa<Instruction>(I.getOperand(1)) &&
+        cast<Instruction>(I.getOperand(1))->getParent() != &Guarded)
+      Factors.insert(I.getOperand(1));
+  const size_t Count = Factors.size();
+  for (size_t Next = 0; Next < Factors.size(); ++Next) {
+    auto *I = dyn_cast<Instruction>(Factors[Next]);
+    if (I && I->getParent() == &Fork &&
+        (isa<BinaryOperator, UnaryOperator>(I) || match(I, m_Intrinsic<Intrinsic::fmuladd>())))
+      for (Value *Operand :
+           make_filter_range(I->operands(), [](Value *V) { return !isa<Constant>(V); }))
+        Factors.insert(Operand);
+    else
+      Roots.insert(Factors[Next]);
+  }
+  if (2 * Roots.size() > Count)
+    return;
+  // The fence keeps LLVM from seeing that the values are already there.
+  IRBuilder<> B(&Guarded, Guarded.begin());
+  DenseMap<Value *, Value *> Copies;
+  for (Value *Root : Roots)
+    Copies[Root] = B.CreateArithmeticFence(Root, Root->getType());
+  for (Instruction &I : Fork)
+    if (Factors.contains(&I) && !Roots.contains(&I)) {
+      Instruction *Copy = B.Insert(I.clone());
+      for (Use &Operand : Copy->operands())
+        Operand = Copies.contains(Operand) ? Copies.lookup(Operand) : Operand.get();
+      Copies[&I] = Copy;
+    }
+  for (Instruction &I : Guarded)
+    if (Value *Copy = isScale(&I) ? Copies.lookup(I.getOperand(1)) : nullptr)
+      I.setOperand(1, Copy);
 }
 
 static void unguard(const Run &Whole) {
@@ -123,6 +175,7 @@ static void unguard(const Run &Whole) {
   B.CreateCondBr(emitAnyNaN(B, Results), Guarded, Join,
                  MDBuilder(B.getContext()).createUnlikelyBranchWeights());
   Fork->getTerminator()->eraseFromParent();
+  rebuildFactors(*Guarded, *Fork);
 }
 
 void unguardProducts(Function &F) {
