@@ -325,9 +325,10 @@ private:
       Instruction *Copy = I.clone();
       Copy->setMetadata(PerDirectionKind, nullptr);
       Copy->setMetadata(LeastKind, nullptr);
+      // All directions of a shadow have one owner, and only the first is on the first tape.
       if (!isa<PHINode>(I))
         for (Use &Operand : Copy->operands())
-          Operand = direction(Operand, Index);
+          Operand = direction(Operand, Runtime::isCall(&I, "owns") ? 0 : Index);
       if (asksTape(I))
         Copy->setOperand(0, Tapes[Index % Tapes.size()]);
       Repeated.push_back(B.Insert(Copy, I.getName()));

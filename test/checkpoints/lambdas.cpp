@@ -4,7 +4,7 @@
 #include "check.h"
 
 #include <fluxion/fluxion.hpp>
-#include <sys/resource.h>
+#include <fstream>
 
 namespace fx = fluxion;
 using Vector = std::vector<double>;
@@ -43,9 +43,12 @@ template <bool Marked> static double simulate(const Vector &start, int steps) {
 }
 
 static double peak_mebibytes() {
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss / 1024.0;
+  std::ifstream status("/proc/self/status");
+  double kibibytes = NAN;
+  for (std::string word; status >> word;)
+    if (word == "VmHWM:")
+      status >> kibibytes;
+  return kibibytes / 1024;
 }
 
 int main() {
