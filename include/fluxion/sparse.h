@@ -19,7 +19,7 @@ typedef struct fluxion_pattern {
   int *colour_;                    /* Of each column, or of each row. */
   int *from_colour_, *from_place_; /* Where the results hold each entry. */
   double *work_;
-  size_t width_;   /* What `work_` has room for. */
+  size_t room_;    /* For how many directions `work_` is. */
   bool is_seeded_; /* It holds all seeds. */
 } fluxion_pattern;
 
@@ -203,24 +203,28 @@ static inline void fluxion_sparse_(fluxion_sweeps_ sweeps, const double *x, void
   const size_t m = (size_t)p->rows, n = (size_t)p->cols, colours = (size_t)p->colours;
   const size_t count = p->by_rows_ ? m : n, length = p->by_rows_ ? n : m;
   const size_t entries = (size_t)p->starts[m];
-  if (p->width_ != fluxion_width_(colours)) {
+  /* One round gives up to 16 colours. Its last run may reach beyond them. */
+  const size_t round = colours < 16 ? colours : 16, room = round + fluxion_width_(round);
+  if (p->room_ != room) {
     free(p->work_);
-    p->width_ = fluxion_width_(colours);
-    p->work_ = (double *)fluxion_zeros_(m + (p->width_ * (m + n)), sizeof(double));
+    p->room_ = room;
+    p->work_ = (double *)fluxion_zeros_(m + (room * (m + n)), sizeof(double));
     p->is_seeded_ = false;
   }
-  double *const seeds = p->work_ + m, *const results = seeds + (p->width_ * count);
-  for (size_t first = 0, width; first < colours; first += width) {
-    width = fluxion_width_(colours - first);
-    for (size_t k = 0; k < width && !p->is_seeded_; k++)
+  double *const seeds = p->work_ + m, *const results = seeds + (room * count);
+  for (size_t first = 0; first < colours; first += round) {
+    const size_t used = colours - first < round ? colours - first : round;
+    for (size_t k = 0; k < used && !p->is_seeded_; k++)
       for (size_t i = 0; i < count; i++)
         seeds[(k * count) + i] = p->colour_[i] == (int)(first + k);
     /* Reverse mode uses its seeds up. */
-    p->is_seeded_ = !p->by_rows_ && colours <= width;
-    fluxion_run_(sweeps, p->by_rows_, width, x, data, m, n, p->work_, seeds, results);
+    p->is_seeded_ = !p->by_rows_ && colours == round;
+    for (size_t k = 0; k < used; k += fluxion_width_(used - k))
+      fluxion_run_(sweeps, p->by_rows_, fluxion_width_(used - k), x, data, m, n, p->work_,
+                   seeds + (k * count), results + (k * length));
     for (size_t k = 0; k < entries; k++) {
       const size_t direction = (size_t)p->from_colour_[k] - first;
-      if (direction < width)
+      if (direction < used)
         values[k] = results[(direction * length) + (size_t)p->from_place_[k]];
     }
   }

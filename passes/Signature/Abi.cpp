@@ -11,7 +11,8 @@ using namespace llvm;
 
 namespace fluxion {
 
-static constexpr StringLiteral Continues = "fluxion-continues", Hides = "fluxion-hides-floats";
+static constexpr StringLiteral Continues = "fluxion-continues", Hides = "fluxion-hides-floats",
+                               Noted = "fluxion-abi-noted";
 
 bool holdsFloats(const Type *Ty) {
   return Ty->isFloatingPointTy() || any_of(Ty->subtypes(), holdsFloats);
@@ -40,6 +41,9 @@ static Place placeOf(const Instruction &Access) {
 }
 
 static Place placeOf(const Argument &Param) {
+  // Once a function is simplified, filling a local struct looks just like receiving one.
+  if (Param.getParent()->hasFnAttribute(Noted))
+    return {};
   const auto *Store = Param.hasOneUse() ? dyn_cast<StoreInst>(Param.user_back()) : nullptr;
   return Store && Store->getValueOperand() == &Param ? placeOf(*Store) : Place();
 }
@@ -116,6 +120,7 @@ void rememberAbi(Function &F) {
   }
   if (resultHidesFloats(F))
     F.addFnAttr(Hides);
+  F.addFnAttr(Noted);
 }
 
 } // namespace fluxion

@@ -70,6 +70,20 @@ DEFINE_MODEL(open_ended, if (count) FLUXION_CHECKPOINT_WHILE(step_until, &run, b
              one_step(&run))
 DEFINE_MODEL(cut_short, FLUXION_CHECKPOINT_FOR(step_until, &run, 3 * count, budget), one_step(&run))
 
+// Its first two parameters go straight into a struct, and are still two arguments of a request.
+static double one_call(double *now, double *next, const double *rates) {
+  struct run run = {now, next, rates, 0, 0, 1};
+  FLUXION_CHECKPOINT(one_step, &run);
+  return run.now[1] + run.next[2];
+}
+
+static void check_one_call(void) {
+  double now[N] = {0}, next[N], rates[N] = {0}, d_now[N] = {0}, d_next[N] = {0};
+  __enzyme_autodiff_void(__extension__(void *) one_call, now, d_now, next, d_next, enzyme_const,
+                         rates);
+  CHECK_CLOSE(d_now[2], 1, 0);
+}
+
 struct outcome {
   double u[2 * N], du[2][2 * N];
   int steps;
@@ -96,6 +110,7 @@ static void compare(const char *what, const struct outcome *got, const struct ou
   compare(#__VA_ARGS__, &got, &want)
 
 int main(void) {
+  check_one_call();
   for (size_t count = 0; count < 40; count += 1 + count / 5)
     for (size_t budget = 1; budget < 60; budget += 1 + budget / 3) {
       struct outcome got, want;
