@@ -203,7 +203,13 @@ private:
         if (Matches && E.SE.getMulExpr(Wide, Step) == Candidate.Size)
           return Guard;
     }
-    return E.SE.getMulExpr(Runs, Step) == Candidate.Size ? Preheader : nullptr;
+    // The size may come from a signed count, which is positive if the block holds anything.
+    const SCEV *Signed = E.SE.getSignExtendExpr(
+        E.SE.getTruncateExpr(Runs, Type::getInt32Ty(F.getContext())), wordType());
+    return is_contained({E.SE.getMulExpr(Runs, Step), E.SE.getMulExpr(Signed, Step)},
+                        Candidate.Size)
+               ? Preheader
+               : nullptr;
   }
 
   bool isFilledFirst(const Block &Candidate, const Loop &L) {

@@ -58,6 +58,7 @@ static void sumInRegisters(Function &F, Evolution &E) {
       continue;
     for (Instruction *Add : invariantAdditions(*L, E.DT)) {
       Value *Term = writtenOperand(*Add);
+      remark(*Add, "Summed", [] { return "adds up this cotangent in a register"; });
       AllocaInst *Sum = Sums.emplace_back(createEntryAlloca(F, Term->getType()));
       IRBuilder<> B(L->getLoopPreheader()->getTerminator());
       B.CreateStore(Constant::getNullValue(Term->getType()), Sum);
@@ -219,6 +220,7 @@ bool isIndependent(const Loop &L) {
 static void runForwards(const Loop &L, PHINode &Index) {
   BasicBlock *Body = L.getHeader();
   auto *Branch = cast<BranchInst>(Body->getTerminator());
+  remark(*Branch, "Forwards", [] { return "runs this loop's second sweep forwards"; });
   Value *Last = Index.getIncomingValueForBlock(L.getLoopPreheader());
   IRBuilder<> B(Branch);
   Index.setIncomingValueForBlock(L.getLoopPreheader(), Constant::getNullValue(Index.getType()));

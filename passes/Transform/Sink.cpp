@@ -2,6 +2,7 @@
 #include "Transform/Sink.h"
 
 #include "Analysis/Nest.h"
+#include "Support/Diagnostics.h"
 #include "Support/Operations.h"
 
 using namespace llvm;
@@ -36,8 +37,11 @@ void sinkLinearWork(Linearized &Own) {
         continue;
       }
       BasicBlock *Place = lowestPlace(I, Order);
-      if (Place && Place != BB && (!I.mayReadFromMemory() || Order.indexOf(Place) <= Barrier))
+      if (Place && Place != BB && (!I.mayReadFromMemory() || Order.indexOf(Place) <= Barrier)) {
+        if (!I.mayReadFromMemory())
+          remark(I, "Sunk", [] { return "moves linear work into the branch that uses it"; });
         I.moveBefore(*Place, Place->getFirstInsertionPt());
+      }
     }
 }
 

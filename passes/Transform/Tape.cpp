@@ -105,6 +105,9 @@ private:
     if (!Mirrored.Trips)
       std::tie(Base, MirrorBase) =
           Sweep.IsBackward ? linkBackwards(L, Mirrored, Size) : linkForwards(L, Mirrored, Size);
+    else
+      remark(*Order.latchOf(L)->getTerminator(), "Indexed",
+             [] { return "reserves the tape of this loop at once"; });
     for (Value *V : Values) {
       const bool IsApart = IsNested && Mirrored.Trips;
       if (!Base || IsApart) {

@@ -236,6 +236,7 @@ private:
   void leaveHeader(const Loop &L, const Carried &Phis) {
     MirrorLoop &Own = Sweep.Loops[&L];
     BasicBlock *Preheader = L.getLoopPreheader();
+    B.SetCurrentDebugLocation(Order.latchOf(L)->getTerminator()->getDebugLoc());
     Own.Back = edge(Phis, *Order.latchOf(L), *L.getHeader(), Own.Index->getParent());
     Own.Index->addIncoming(B.CreateNSWAdd(Own.Index, B.getInt64(-1)), Own.Back);
     B.CreateCondBr(B.CreateIsNull(Own.Index),

@@ -6,6 +6,7 @@
 #include "Transform/Unguard.h"
 
 #include "Rules/MathRules.h"
+#include "Support/Diagnostics.h"
 #include "Support/Operations.h"
 #include "Transform/Linear.h"
 
@@ -150,6 +151,8 @@ static void rebuildFactors(BasicBlock &Guarded, BasicBlock &Fork) {
 
 static void unguard(const Run &Whole) {
   const Run Products = gatherProducts(Whole);
+  remark(*Products.front(), "Unguarded",
+         [] { return "tries these products without guards first"; });
   BasicBlock *Fork = Products.front()->getParent();
   BasicBlock *Guarded = Fork->splitBasicBlock(Products.front(), "guarded");
   BasicBlock *Join = Guarded->splitBasicBlock(Products.back()->getNextNode(), "joined");
