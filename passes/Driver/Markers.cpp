@@ -20,6 +20,7 @@
 #include "Library/Library.h"
 #include "Prepare/MarkedLoops.h"
 #include "Request/Definer.h"
+#include "Request/StandIns.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
@@ -229,17 +230,13 @@ Error MarkerLowering::lowerRequest(CallBase &Marker, Form Kind) {
     Args.push_back(ConstantFP::get(Adapter->getReturnType(), 1));
   Value *Result = B.CreateCall(Asked.First, Args);
   if (J.isSplit())
-    B.CreateStore(pack(B, {Result, Asked.Second, Asked.Release}), Sweeps);
+    B.CreateStore(pack(B, {Result, closureSweep(Asked), Asked.Release}), Sweeps);
   emitReturn(B, J.Result == Role::Value && !J.returnsValue()
                     ? Constant::getNullValue(Adapter->getReturnType())
                     : Result);
-  if (Kind == Form::Transpose) {
-    // The user's code keeps this address, so the engine must count it among the targets of calls.
-    Function *Kept = Function::Create(Thunk->getFunctionType(), GlobalValue::InternalLinkage,
-                                      Adapter->getName() + ".transpose", M);
-    defineAs(*Kept, *std::exchange(Thunk, Kept));
-  }
-  replaceCall(Marker, Thunk);
+  // The header keeps the address of a function's transpose, and calls it later.
+  const bool IsKept = Kind == Form::Transpose && !callableOperands(Marker).empty();
+  replaceCall(Marker, IsKept ? asCallTarget(*Thunk) : Thunk);
   return Error::success();
 }
 
@@ -310,6 +307,47 @@ static unsigned listedParameters(const Function &F) {
   return Count;
 }
 
+/// Whether the function returns a reference to its first parameter, where its rule returns nothing.
+static bool returnsFirst(const Function &StandIn, const Function &Original) {
+  return StandIn.getReturnType()->isVoidTy() && !StandIn.hasStructRetAttr() &&
+         !Original.arg_empty() && Original.getAttributes().getRetDereferenceableBytes() != 0 &&
+         Original.getAttributes().getRetDereferenceableBytes() ==
+             Original.getParamDereferenceableBytes(0);
+}
+
+/// Under a where clause a stand-in has the rule's type. That may differ from the function's in a
+/// returned reference, and in numbers that one of them takes by reference.
+static bool canAdapt(const Function &StandIn, const Function &Original) {
+  auto Refers = [](const Argument &Reference, const Argument &Number) {
+    return Reference.getDereferenceableBytes() ==
+               Number.getParent()->getDataLayout().getTypeAllocSize(Number.getType()) &&
+           !Number.getType()->isPointerTy();
+  };
+  return (StandIn.getReturnType() == Original.getReturnType() || returnsFirst(StandIn, Original)) &&
+         std::ranges::equal(
+             StandIn.args(), Original.args(), [&](const Argument &Own, const Argument &Given) {
+               return Own.getType() == Given.getType() || Refers(Own, Given) || Refers(Given, Own);
+             });
+}
+
+static Function *adapt(Function &StandIn, Function &Original) {
+  if (StandIn.getFunctionType() == Original.getFunctionType())
+    return &StandIn;
+  IRBuilder<> B(Original.getContext());
+  Function *F = beginStandIn(B, Original);
+  SmallVector<Value *> Args = argumentsOf(*F);
+  for (auto [Own, Arg] : zip_equal(StandIn.args(), Args))
+    if (Own.getType() != Arg->getType() && Arg->getType()->isPointerTy()) {
+      Arg = B.CreateAlignedLoad(Own.getType(), Arg, Align(1));
+    } else if (Own.getType() != Arg->getType()) {
+      Value *Slot = createEntryAlloca(*F, Arg->getType());
+      B.CreateStore(std::exchange(Arg, Slot), Slot);
+    }
+  Value *Result = callWithAbi(B, StandIn, Args);
+  emitReturn(B, returnsFirst(StandIn, Original) ? F->getArg(0) : Result);
+  return F;
+}
+
 Error MarkerLowering::addRule(CallBase &Marker, Function &Original, Function &Rule) {
   Subject = sourceName(Original);
   Witness W{&Original,
@@ -323,7 +361,7 @@ Error MarkerLowering::addRule(CallBase &Marker, Function &Original, Function &Ru
     W.From = purposeOf(Marker) == "rule.jvp" ? Witness::JVP : Witness::Transpose;
   if (!W.Reverse)
     return malformed(Marker);
-  if (W.Reverse->getFunctionType() != Original.getFunctionType())
+  if (!canAdapt(*W.Reverse, Original))
     return refuseRequest("the rule '" + sourceName(Rule) + "' fits a function of the type " +
                              printed(*W.Reverse->getFunctionType()) + ", and this one has " +
                              printed(*Original.getFunctionType()),
@@ -343,6 +381,7 @@ Error MarkerLowering::addRule(CallBase &Marker, Function &Original, Function &Ru
     for (CallBase *Call : markerCalls(M))
       if (Call->getFunction() == *StandIn)
         replaceCall(*Call, purposeOf(*Call) == "rule" ? &Rule : &Original);
+    *StandIn = adapt(**StandIn, Original);
   }
   return Known.add(std::move(W));
 }

@@ -185,10 +185,12 @@ Function *Definer::buildFirstSweep(Kind K, const Shape &S) {
   const Request &Asked = request(Reverse ? Form::VJP : Form::JVP);
   BufferBuilder B(Callee.getContext(), Wanted.runtime());
   const Incoming Given(Sig, S, *begin(B, K, S));
-  SmallVector<Value *> Fields{
-      buildRelease(), buildMap(MapKind, Sig.shapeOf(MapKind, Convention::IR)),
-      nullptr,        Asked.Release,
-      Asked.Second,   B.getInt64(closureCode(Reverse))};
+  SmallVector<Value *> Fields{buildRelease(),
+                              buildMap(MapKind, Sig.shapeOf(MapKind, Convention::IR)),
+                              nullptr,
+                              Asked.Release,
+                              closureSweep(Asked),
+                              B.getInt64(closureCode(Reverse))};
   SmallVector<Value *> Places, Args = B.spill(Sig, Given.Primals, Places);
   for (const Port &P : Sig.ports()) {
     Value *Count = B.countOf(P, Given.Primals);
@@ -224,8 +226,8 @@ Function *Definer::buildMap(Kind K, const Shape &S) {
         {&P, Field(ClosureShadows + (2 * Index)),
          P.CountParameter ? Field(ClosureShadows + (2 * Index) + 1) : B.getInt64(P.Count)});
   receive(B, S, Shadows, Reverse);
-  B.CreateCall(FunctionType::get(B.getVoidTy(), B.getPtrTy(), false), Field(ClosureSweep),
-               Field(ClosureData));
+  B.CreateCall(closureSweepType(B.getContext()), Field(ClosureSweep),
+               {Field(ClosureData), Given.Map, B.getInt16(0)});
   const SmallVector<Value *> Returned = send(B, S, Given, Shadows, Reverse, nullptr);
   for (const Buffer &Shadow : Shadows)
     B.clear(Shadow);
@@ -302,6 +304,26 @@ void defineAs(Function &Declared, Function &Body) {
     Declared.addFnAttr(A);
   IRBuilder<> B(BasicBlock::Create(Declared.getContext(), "entry", &Declared));
   emitReturn(B, B.CreateCall(&Body, argumentsOf(Declared)));
+}
+
+Function *asCallTarget(Function &Body) {
+  Function *F = Function::Create(Body.getFunctionType(), GlobalValue::InternalLinkage,
+                                 "fluxion_map." + stemOf(Body), Body.getParent());
+  defineAs(*F, Body);
+  return F;
+}
+
+FunctionType *closureSweepType(LLVMContext &C) {
+  Type *Pointer = PointerType::getUnqual(C);
+  return FunctionType::get(Type::getVoidTy(C), {Pointer, Pointer, Type::getInt16Ty(C)}, false);
+}
+
+Function *closureSweep(const Request &Split) {
+  IRBuilder<> B(Split.Second->getContext());
+  Function *F = beginFunction(B, closureSweepType(B.getContext()), "sweep." + stemOf(*Split.Second),
+                              *Split.Wanted.Target);
+  emitReturn(B, B.CreateCall(Split.Second, F->getArg(0)));
+  return asCallTarget(*F);
 }
 
 Function *declareShaped(const Signature &Sig, const Shape &S, const Twine &Name) {

@@ -43,6 +43,14 @@ std::string exportedName(const Signature &Sig, bool Reverse);
 /// Gives \p Declared, which keeps its attributes, a body that calls \p Body.
 void defineAs(llvm::Function &Declared, llvm::Function &Body);
 
+/// \p Body under a name by which the engine counts it among the targets of indirect calls.
+llvm::Function *asCallTarget(llvm::Function &Body);
+
+/// A closure calls its second sweep as `void (tape, owner of the shadows, i16)`. An outer
+/// derivative thus sees that the call reaches the shadows, and few other functions have that type.
+llvm::FunctionType *closureSweepType(llvm::LLVMContext &C);
+llvm::Function *closureSweep(const Request &Split);
+
 /// Declares a function of the shape \p S, whose parameters are passed as the original's are.
 llvm::Function *declareShaped(const Signature &Sig, const Shape &S, const llvm::Twine &Name);
 

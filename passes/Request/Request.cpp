@@ -47,6 +47,7 @@ const Request &Requests::add(Job Wanted, const Frame &Site, StringRef Subject) {
 bool isInHeader(const Frame &Place) {
   const StringRef Symbol = Place.Function ? Place.Function->getName() : "";
   return Symbol.starts_with("_ZN7fluxion") || Symbol.starts_with("_ZNK7fluxion") ||
+         Symbol.starts_with("_ZZN7fluxion") || Symbol.starts_with("_ZZNK7fluxion") ||
          (Place.Location && Place.Location->getFilename().contains("include/fluxion/"));
 }
 

@@ -138,7 +138,7 @@ template <mode... M> using modes = list<std::integral_constant<mode, M>...>;
 /// What a first sweep leaves for the second. The plugin knows this layout.
 struct sweeps {
   void *tape = nullptr;
-  void (*run)(void *) = nullptr;
+  void (*run)(void *tape, void *owner, short) = nullptr;
   void (*release)(void *) = nullptr;
 };
 
@@ -206,7 +206,7 @@ public:
       -> decltype(pack(std::declval<typename port_at<O>::type>()...)) {
     const std::scoped_lock lock(state_->in_use);
     (side<I, Reverse>().add(tangents, state_->template shadow<I>()), ...);
-    state_->second.run(state_->second.tape);
+    state_->second.run(state_->second.tape, state_.get(), 0);
     (update<I>(tangents), ...);
     const clear_on_exit guard{*state_};
     return pack(side<O, !Reverse>().read(state_->template shadow<O>())...);
@@ -399,14 +399,19 @@ struct transposed<F, Call, indices<C...>, indices<W...>, indices<U...>, list<R..
       };
   }
 
-  auto operator()(const type<C> &...constants, const R &...cotangent, type<U> &...tangents) const {
+  FLUXION_INLINE_ auto operator()(const type<C> &...constants, const R &...cotangent,
+                                  type<U> &...tangents) const {
     std::array<void *, Call::maps::count> given{};
     ((given[C] = erase(constants)), ...);
     ((given[U] = erase(tangents)), ...);
     void *const seeds[] = {erase(cotangent)..., nullptr};
+    // A functor's type names its code, so an outer derivative need not guess the target.
+    auto chosen = derivative;
+    if constexpr (!named<F>)
+      chosen = Call::derive(original);
     return std::apply(
         [&](const auto &...shape) {
-          return Call::run(derivative, original, seeds[0], given, indices<W...>(), indices<U...>(),
+          return Call::run(chosen, original, seeds[0], given, indices<W...>(), indices<U...>(),
                            shape...);
         },
         shapes);
