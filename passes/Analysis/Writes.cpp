@@ -170,7 +170,10 @@ private:
       G.forEachSlot(Start, Plan.Window, [&](uint64_t At, Cell) { Cover(At, PointerSize); });
     }
     // A short gap in a declared struct is padding, and a lone `int` is taken at its word.
-    const uint64_t Suspect = Stored || declaredType() ? 8 : 4;
+    const auto *Member = dyn_cast<GEPOperator>(Pointer);
+    const bool IsDeclared =
+        declaredType() || (Member && Member->getSourceElementType()->isStructTy());
+    const uint64_t Suspect = Stored || IsDeclared ? 8 : 4;
     return any_of(spansOf(Mirrored), [&](WritePlan::Span Gap) { return Gap.Size >= Suspect; }) ||
            (!Stored && Mirrored.all());
   }

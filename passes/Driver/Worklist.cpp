@@ -73,7 +73,7 @@ Error Worklist::derive(const Item &Next) {
 }
 
 /// Reports \p E, unless the link step may do better.
-Worklist::State Worklist::settle(const Item &Next, Error E) {
+Worklist::State Worklist::settle(Item &Next, Error E) {
   State Outcome = State::Done;
   E = handleErrors(Known.explain(std::move(E)), [&](std::unique_ptr<Refusal> R) -> Error {
     Outcome = R->LacksBody && Later == LinkTime::Full ? State::Deferred : State::Failed;
@@ -81,7 +81,9 @@ Worklist::State Worklist::settle(const Item &Next, Error E) {
       R->Remedy =
           "use -flto in place of -flto=thin, which never shows the plugin the whole program";
     erase_if(R->Stack, isInHeader);
+    Next.Failure = "cannot differentiate '" + Next.Asked->Subject + "': " + R->message();
     const bool IsNew =
+        !Next.Asked->IsOptional &&
         Reported.insert(Next.Asked->Subject + Next.Asked->Site.describe() + R->Cause).second;
     return Outcome == State::Failed && IsNew ? Error(std::move(R)) : Error::success();
   });
@@ -172,7 +174,7 @@ void Worklist::run() {
       if (Next.Progress == State::Deferred) {
         emitDeferred(B, *Next.Asked, Part);
       } else {
-        B.CreateIntrinsic(B.getVoidTy(), Intrinsic::trap, {});
+        emitStop(B, Wanted.runtime(), Next.Failure);
         B.CreateUnreachable();
       }
     }

@@ -26,6 +26,7 @@ private:
     Request *Asked = nullptr;
     State Progress = State::Waiting;
     unsigned Order = 0;                         ///< Of the derivative; zero until it is known.
+    std::string Failure;                        ///< What its functions stop with, if it has failed.
     llvm::SmallVector<llvm::Function *> Called; ///< The functions that the target reaches directly.
     llvm::SetVector<Item *> Inner;              ///< The requests among them.
     llvm::SetVector<Item *> Possible;           ///< Those that it may reach through a pointer.
@@ -35,7 +36,7 @@ private:
   static unsigned orderOf(Item &Outer);
   void refuseDeepNests();
   llvm::Error derive(const Item &Next);
-  State settle(const Item &Next, llvm::Error E);
+  State settle(Item &Next, llvm::Error E);
   void visit(Item &Next);
   void defer(Item &Next);
 

@@ -80,7 +80,7 @@ static Value *loadResult(BufferBuilder &B, const Signature &Sig, ArrayRef<Value 
 /// Whether another module may pass memory that has no shadow.
 static bool mayBeConstant(const Port &P) { return P.InMemory && !P.IsFormalResult; }
 
-const Request &Definer::request(Form Kind, Function *Nullable) {
+Request &Definer::request(Form Kind, Function *Nullable) {
   const bool Returns = Kind == Form::Gradient && Callee.getReturnType()->isFloatingPointTy();
   Function *&Adapter = Adapters[Returns ? 1 : 0];
   if (!Adapter)
@@ -279,7 +279,8 @@ void Definer::exportSweeps() {
     const std::string Name = exportedName(Sig, Reverse);
     if (const Function *Known = Wanted.module().getFunction(Name); Known && !Known->isDeclaration())
       continue;
-    const Request &Asked = request(Reverse ? Form::VJP : Form::JVP, nullableAdapter());
+    Request &Asked = request(Reverse ? Form::VJP : Form::JVP, nullableAdapter());
+    Asked.IsOptional = !Reverse; // A function may have only a VJP.
     BufferBuilder B(Callee.getContext(), Wanted.runtime());
     auto *Ty = FunctionType::get(B.getPtrTy(), Asked.First->getFunctionType()->params(), false);
     Function *Body = beginFunction(B, Ty, "export." + stemOf(Original), Sig.function());

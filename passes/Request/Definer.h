@@ -20,7 +20,7 @@ public:
   void exportSweeps();
 
 private:
-  const Request &request(Form Kind, llvm::Function *Nullable = nullptr);
+  Request &request(Form Kind, llvm::Function *Nullable = nullptr);
   llvm::Function *nullableAdapter();
   llvm::Function *begin(BufferBuilder &B, Kind K, const Shape &S);
   llvm::Function *buildFused(Kind K, const Shape &S);

@@ -110,7 +110,12 @@ static Entry entryOf(const CallBase &Call) {
 SmallVector<CallBase *> enzymeCalls(Module &M) {
   SmallVector<CallBase *> Calls;
   auto IsEntry = [](const Function &F) {
-    return F.isDeclaration() && F.getName().contains("__enzyme_");
+    // A program may define the entry as a stub, so that it links without a plugin.
+    const StringRef Name = F.getName();
+    return Name.contains("__enzyme_") &&
+           (F.isDeclaration() ||
+            (!Name.starts_with("fluxion") &&
+             (Name.contains("__enzyme_autodiff") || Name.contains("__enzyme_fwddiff"))));
   };
   if (none_of(M, IsEntry))
     return Calls;

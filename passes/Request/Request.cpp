@@ -20,8 +20,8 @@ static auto keyOf(const Job &J) {
   return std::tie(J.Target, J.Kind, J.Params, J.Result, J.NeedsValue, J.Width, J.Union, J.Pointees);
 }
 
-const Request &Requests::add(Job Wanted, const Frame &Site, StringRef Subject) {
-  for (const Request &Known : List)
+Request &Requests::add(Job Wanted, const Frame &Site, StringRef Subject) {
+  for (Request &Known : List)
     if (keyOf(Known.Wanted) == keyOf(Wanted))
       return Known;
   Request &New = List.emplace_back();

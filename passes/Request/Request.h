@@ -17,6 +17,8 @@ struct Request {
   Job Wanted;
   Frame Site;
   std::string Subject; ///< The function, as messages name it.
+  /// Nobody is known to call it, so a refusal stops the program only if somebody does.
+  bool IsOptional = false;
   llvm::Function *First = nullptr;
   llvm::Function *Second = nullptr, *Release = nullptr; ///< Only for a split form.
 
@@ -28,7 +30,7 @@ public:
   Requests(llvm::Module &M, Runtime &RT) : M(M), RT(RT) {}
 
   /// Equal jobs share a request. \p Subject defaults to the name of the target.
-  const Request &add(Job Wanted, const Frame &Site, llvm::StringRef Subject = "");
+  Request &add(Job Wanted, const Frame &Site, llvm::StringRef Subject = "");
   std::deque<Request> &all() { return List; }
 
   llvm::Module &module() const { return M; }

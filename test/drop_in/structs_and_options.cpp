@@ -6,7 +6,7 @@
 extern int enzyme_primal_return, enzyme_runtime_activity, enzyme_dupv, enzyme_allocated,
     enzyme_tape;
 template <class Result, class... Arguments> Result __enzyme_autodiff(Arguments...);
-template <class Result, class... Arguments> Result __enzyme_fwddiff(Arguments...);
+template <class Result, class... Arguments> Result __enzyme_fwddiff(Arguments...) { return {}; }
 template <class Result, class... Arguments> Result __enzyme_augmentfwd(Arguments...);
 template <class Result, class... Arguments> Result __enzyme_reverse(Arguments...);
 template <class... Arguments> int __enzyme_augmentsize(Arguments...);

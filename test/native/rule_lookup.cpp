@@ -89,7 +89,24 @@ struct Box {
   }
 };
 
+// The rule takes by value what the function takes by reference, and leaves out the returned one.
+template <class T> auto assign_vjp(T &lhs, T rhs) {
+  return lhs = rhs, [](T &dlhs) { return 9 * std::exchange(dlhs, 0); };
+}
+template <class T>
+FLUXION_VJP_WHERE(assign_vjp<T>, std::floating_point<T>)
+T &assign(T &lhs, const T &rhs) {
+  return lhs = rhs;
+}
+
 static void subjects() {
+  CHECK_CLOSE(fx::gradient(
+                  [](double x) {
+                    double y = x;
+                    return assign(y, x);
+                  },
+                  1.0),
+              9, 0);
   CHECK_CLOSE(fx::gradient(times<double, 3>, 1.0), -3, 0);
   CHECK_CLOSE(fx::gradient(times<double, 4>, 1.0), 4, 0);
   CHECK_CLOSE(fx::gradient([](double x) { return x * std::floor(x); }, 2.5), 4.5, 0);

@@ -1,6 +1,6 @@
-// The types that have tangents, as arguments and as results.
-// RUN: %fluxion_cxx -O0 -g %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// The types that have tangents, as arguments and as results. Fresh heap memory is not zero here.
+// RUN: %fluxion_cxx -O0 -g %s -o %t && env MALLOC_PERTURB_=190 %t
+// RUN: %fluxion_cxx -O2 %s -o %t && env MALLOC_PERTURB_=190 %t
 #include "check.h"
 #include <algorithm>
 #include <array>
@@ -104,6 +104,12 @@ static void classes() {
   CHECK_CLOSE(z.real(), 6, 1e-14), CHECK_CLOSE(z.imag(), 8, 1e-14);
 }
 
+struct Flagged {
+  Vector values;
+  bool flag;
+  double weight;
+};
+
 static Vector powers(double x, int count) {
   Vector all;
   for (double power = x; count-- > 0; power *= x)
@@ -117,6 +123,9 @@ static void growing() {
       CHECK_CLOSE(pb({0, 0, 1}), 12, 0);
   CHECK_CLOSE(fx::derivative(powers, 2.0, 3).at(2), 12, 0);
   CHECK_CLOSE(fx::pullback([](double) { return Vector{1, 2}; }, 2.0)({1, 1}), 0, 0);
+
+  const Flagged flagged{{2}, true, 3};
+  CHECK_CLOSE(fx::pullback([](const Flagged &x) { return x; }, flagged)(flagged).weight, 3, 0);
 
   // With and without room for the new element.
   for (const int capacity : {1, 8}) {

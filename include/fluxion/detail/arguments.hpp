@@ -334,10 +334,7 @@ struct matching : visitor {
 };
 
 struct reserving : matching {
-  template <class C> void shape(C &value, C &tangent) {
-    if constexpr (growable<C>)
-      tangent.reserve(value.capacity());
-  }
+  template <class C> void shape(C &value, C &tangent) { reserve_like(value, tangent); }
 };
 
 /// The caller's tangent for \p x, checked against it.

@@ -244,12 +244,20 @@ struct clearing : visitor {
   }
 };
 
-/// Turns a copy into a shadow, which must grow when its value does and share no memory with it.
+/// A vector that grows within its capacity expects zeroed room in its shadow too.
+template <class C> void reserve_like([[maybe_unused]] const C &value, [[maybe_unused]] C &shadow) {
+  if constexpr (growable<C>)
+    if (const std::size_t spare = value.capacity() - value.size();
+        spare && shadow.size() == value.size()) {
+      shadow.reserve(value.capacity());
+      std::memset(static_cast<void *>(shadow.data() + shadow.size()), 0,
+                  spare * sizeof *shadow.data());
+    }
+}
+
+/// Turns a copy into a shadow, which must share no memory with its value.
 struct emptying : clearing {
-  template <class C> void shape(C &value, C &copy) {
-    if constexpr (growable<C>)
-      copy.reserve(value.capacity());
-  }
+  template <class C> void shape(C &value, C &copy) { reserve_like(value, copy); }
   template <class P> void borrowed(P &value, P &copy) {
     if constexpr (std::is_pointer_v<P>) {
       if (value != copy)
