@@ -124,6 +124,8 @@ static bool isTextFunction(StringRef Name, bool HasBody) {
   if (Name.size() > 2 && isLower(Name[0]) && Name.drop_front(2).starts_with("Ic"))
     return Name.contains("12basic_string") && !Name.contains("4pair");
   const StringRef Plain = consumeSourceName(Name);
+  if (Plain == "from_chars") // Those for integers are templates, which need no help.
+    return !HasBody;
   return Plain.starts_with("__throw_") || is_contained(Functions, Plain);
 }
 
@@ -136,16 +138,20 @@ bool isText(const Function &F) {
   return Name.consume_front("_ZSt") && isTextFunction(Name, HasBody);
 }
 
-Type *extractedFloatType(const Function &F) {
+std::optional<Extraction> extractionOf(const Function &F) {
   StringRef Name = F.getName();
-  if (!Name.consume_front("_ZNSirsER") && !Name.consume_front("_ZNSi10_M_extractI"))
-    return nullptr;
+  const unsigned Argument = Name.consume_front("_ZSt10from_charsPKcS0_R") ? 2 : 1;
+  if (Argument == 1 && !Name.consume_front("_ZNSirsER") &&
+      !Name.consume_front("_ZNSi10_M_extractI"))
+    return std::nullopt;
   LLVMContext &C = F.getContext();
   if (Name.starts_with("f"))
-    return Type::getFloatTy(C);
+    return Extraction{Argument, Type::getFloatTy(C)};
   if (Name.starts_with("d"))
-    return Type::getDoubleTy(C);
-  return Name.starts_with("e") ? Type::getFP128Ty(C) : nullptr; // As wide as any long double.
+    return Extraction{Argument, Type::getDoubleTy(C)};
+  if (Name.starts_with("e")) // As wide as any long double.
+    return Extraction{Argument, Type::getFP128Ty(C)};
+  return std::nullopt;
 }
 
 } // namespace fluxion

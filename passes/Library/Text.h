@@ -10,8 +10,13 @@ namespace fluxion {
 /// buffer would merge the fields of whatever holds the string.
 bool isText(const llvm::Function &F);
 
-/// The type of the number that \p F reads from a stream into its second argument, if it is a float.
-llvm::Type *extractedFloatType(const llvm::Function &F);
+struct Extraction {
+  unsigned Argument;
+  llvm::Type *Ty;
+};
+
+/// The argument through which \p F gives a float that it has parsed, if there is one.
+std::optional<Extraction> extractionOf(const llvm::Function &F);
 
 } // namespace fluxion
 

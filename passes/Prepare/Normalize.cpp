@@ -87,17 +87,23 @@ static Value *detach(IRBuilderBase &B, Value *V) {
              : emitOperation(B, Op::Detach, V->getType(), V);
 }
 
-/// `stream >> x` writes a constant to x. Going through a temporary makes that an ordinary store.
-static void exposeExtraction(CallBase &Call, Type *Ty) {
-  Value *Target = Call.getArgOperand(1);
-  AllocaInst *Temporary = createEntryAlloca(*Call.getFunction(), Ty);
+/// `stream >> x` writes a constant to x, or leaves it alone. Going through a temporary, which
+/// starts as a NaN that no parser gives, makes that an ordinary store.
+static void exposeExtraction(CallBase &Call, Extraction Parsed) {
+  Value *Target = Call.getArgOperand(Parsed.Argument);
+  AllocaInst *Temporary = createEntryAlloca(*Call.getFunction(), Parsed.Ty);
   IRBuilder<> B(&Call);
-  B.CreateStore(detach(B, B.CreateAlignedLoad(Ty, Target, Align(4))), Temporary);
-  Call.setArgOperand(1, Temporary);
+  Constant *Untouched = Constant::getAllOnesValue(B.getIntNTy(Parsed.Ty->getScalarSizeInBits()));
+  B.CreateStore(Untouched, Temporary);
+  Call.setArgOperand(Parsed.Argument, Temporary);
   if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
     SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
   insertAfter(B, Call);
-  B.CreateAlignedStore(B.CreateLoad(Ty, Temporary), Target, Align(4));
+  Value *Bits = B.CreateLoad(Untouched->getType(), Temporary);
+  B.CreateAlignedStore(B.CreateSelect(B.CreateICmpEQ(Bits, Untouched),
+                                      B.CreateAlignedLoad(Parsed.Ty, Target, Align(4)),
+                                      B.CreateBitCast(Bits, Parsed.Ty)),
+                       Target, Align(4));
 }
 
 /// Follows the address of a member marked FLUXION_NO_DERIVATIVE to the loads through it.
@@ -154,8 +160,8 @@ static void normalizeCall(CallBase &Call) {
   if (replaceFork(Call))
     return;
   const Function *Callee = Call.getCalledFunction();
-  if (Type *Ty = Callee ? extractedFloatType(*Callee) : nullptr)
-    return exposeExtraction(Call, Ty);
+  if (const std::optional<Extraction> Parsed = Callee ? extractionOf(*Callee) : std::nullopt)
+    return exposeExtraction(Call, *Parsed);
   if (auto *Invoke = dyn_cast<InvokeInst>(&Call); Invoke && describe(Call).Kind == Effect::Math)
     changeToCall(Invoke);
   else
