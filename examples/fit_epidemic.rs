@@ -66,7 +66,7 @@ fn main() {
     let cases = simulate(&[0.6f64, 0.25, 0.15].map(f64::ln), 60);
     let mut log_rates = [0.4f64, 0.4, 0.2].map(f64::ln);
     let mut velocity = [0.0; 3];
-    for _ in 0..3000 {
+    for _ in 0..5000 {
         let slopes = gradient(&log_rates, &cases);
         for k in 0..3 {
             velocity[k] = 0.95 * velocity[k] - 0.02 * slopes[k];

@@ -9,7 +9,9 @@ Parameters, each given as -DNAME=VALUE:
 
 import os
 import platform
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -41,7 +43,7 @@ lit_config.maxIndividualTestTime = 600
 config.environment["PATH"] = os.pathsep.join([str(llvm / "bin"), os.environ["PATH"]])
 config.environment.update(
     {name: value for name, value in os.environ.items()
-     if name == "HOME" or name.startswith(("FLUXION_", "CCACHE_"))})
+     if name == "HOME" or name.startswith(("FLUXION_", "CCACHE_", "RUSTUP_"))})
 
 flang = llvm / "bin/flang-new"
 load = f"-fpass-plugin={plugin}"
@@ -66,19 +68,31 @@ config.substitutions += [
     ("%python", sys.executable),
 ]
 
+
+def rustc_fits() -> bool:
+    """Whether rustc writes bitcode that this LLVM can read."""
+    if not shutil.which("rustc"):
+        return False
+    about = subprocess.run(["rustc", "-vV"], capture_output=True, text=True).stdout
+    found = re.search(r"LLVM version: (\d+)", about)
+    return found is not None and int(found[1]) <= int(version)
+
+
 # What a test may name after REQUIRES.
 features = {
     f"llvm-{version}": True,
     platform.machine(): True,
+    "avx2": " avx2 " in Path("/proc/cpuinfo").read_text(),
     "benchmark": Path("/usr/include/benchmark/benchmark.h").exists(),
     "blas": any(Path("/usr/include").glob("*/cblas.h")),
     "boost": Path("/usr/include/boost").exists(),
     "eigen": Path("/usr/include/eigen3").exists(),
     "flang": flang.exists(),
+    "gdb": shutil.which("gdb"),
     "glm": Path("/usr/include/glm").exists(),
     "lld": (llvm / "bin/ld.lld").exists(),
     "mpi": shutil.which("mpirun"),
     "openmp": any(Path("/usr/lib").glob("*/libomp.so")),
-    "rustc": shutil.which("rustc"),
+    "rustc": rustc_fits(),
 }
 config.available_features.update(name for name, present in features.items() if present)

@@ -55,6 +55,15 @@ static StringRef tableName(const Function &F) {
   return Name;
 }
 
+/// Printing, the clock and seeds of Rust's standard library, in either of its manglings.
+static bool isInertInRust(StringRef Name) {
+  static constexpr StringLiteral Paths[] = {"3std2io5stdio6_print",  "3std2io5stdio6__print",
+                                            "3std2io5stdio7_eprint", "3std2io5stdio7__eprint",
+                                            "19hashmap_random_keys", "7Instant3now"};
+  return (Name.starts_with("_R") || Name.starts_with("_ZN3std")) &&
+         any_of(Paths, [&](StringRef Path) { return Name.contains(Path); });
+}
+
 static bool fits(const LibraryCall &Row, const Function &F) {
   if (Row.Kind != Effect::Allocates && Row.Kind != Effect::Frees)
     return true;
@@ -76,8 +85,7 @@ LibraryCall describe(const Function &F) {
         (IsAllocator && !F.hasLocalLinkage()))
       return Row->second;
   }
-  if (Name.starts_with("_R") &&
-      (Name.ends_with("2io5stdio6__print") || Name.ends_with("2io5stdio7__eprint")))
+  if (F.isDeclaration() && isInertInRust(Name))
     return {Effect::Inert, ""};
   if (F.isDeclarationForLinker() && Name.starts_with("_Fortran"))
     for (auto [Prefix, Row] : Families)

@@ -77,6 +77,19 @@ DebugLoc describeGenerated(Function &Generated, const Function &Model) {
   return Start;
 }
 
+void separateFrames(Function &F, function_ref<bool(const Instruction &)> IsApart) {
+  DISubprogram *SP = F.getSubprogram();
+  if (!SP || isStandIn(SP))
+    return;
+  LLVMContext &C = F.getContext();
+  DILocation *Start = DILocation::getDistinct(C, SP->getLine(), 0, SP);
+  DenseMap<const MDNode *, MDNode *> Cache;
+  for (Instruction &I : instructions(F))
+    if (const DebugLoc &Loc = I.getDebugLoc(); Loc && IsApart(I))
+      I.setDebugLoc(DILocation::get(C, Loc.getLine(), Loc.getCol(), Loc.getScope(),
+                                    DebugLoc::appendInlinedAt(Loc, Start, C, Cache)));
+}
+
 /// The innermost frame of \p Loc that has no stand-in around it.
 static DILocation *withoutStandIns(DILocation *Loc) {
   DILocation *Real = Loc;

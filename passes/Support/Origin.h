@@ -35,6 +35,10 @@ void markOrigin(llvm::Function &Clone, const llvm::Function &Original);
 /// in it. Locations that \p Generated already has count as inlined there.
 llvm::DebugLoc describeGenerated(llvm::Function &Generated, const llvm::Function &Model);
 
+/// Gives the instructions that \p IsApart picks frames of their own, so that a debugger's
+/// breakpoints and steps treat them as another call of the same code.
+void separateFrames(llvm::Function &F, llvm::function_ref<bool(const llvm::Instruction &)> IsApart);
+
 /// Removes the stand-in locations, and gives a location to each call that needs one.
 void finishLocations(llvm::Function &F);
 

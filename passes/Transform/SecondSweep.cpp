@@ -77,6 +77,8 @@ static uint64_t buildSecondSweep(Linearized &Own, const LinearizedProgram &Code,
   if (Own.Second) {
     describeGenerated(*Own.Second, *Own.First);
     Own.Second->setDoesNotThrow();
+  } else {
+    separateFrames(*Own.First, [&](const Instruction &I) { return Sweep.contains(&I); });
   }
   return Size;
 }

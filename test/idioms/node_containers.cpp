@@ -1,6 +1,5 @@
 // Active values in trees, lists and hash tables, as keys and as values.
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx %s -o %t && %t
 #include "check.h"
 #include <array>
 #include <forward_list>

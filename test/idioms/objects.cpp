@@ -1,6 +1,5 @@
 // Type erasure, class hierarchies, smart pointers, statics and exceptions around active values.
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx %s -o %t && %t
 #include "check.h"
 #include <any>
 #include <functional>

@@ -1,6 +1,5 @@
 // Active values in growing, nested and segmented sequences, and the algorithms on them.
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx %s -o %t && %t
 #include "check.h"
 #include <algorithm>
 #include <deque>

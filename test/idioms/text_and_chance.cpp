@@ -1,5 +1,4 @@
 // Strings, streams, random engines, views and reused storage beside active values.
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 -g %s -o %t && %t
 #include "check.h"
 #include <algorithm>

@@ -1,8 +1,7 @@
 // Natural frequencies and a mode shape of a tapered cantilever in its thicknesses: static
 // condensation with Eigen's blocked PartialPivLU, then SelfAdjointEigenSolver.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 

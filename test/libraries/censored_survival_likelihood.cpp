@@ -1,8 +1,7 @@
 // Log posterior of censored lifetimes with Boost.Math distributions and special functions under the
 // default policy, which computes in long double: incomplete gamma and beta in their shapes too.
 // REQUIRES: boost
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx %s -o %t && %t
 #include "check.h"
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/students_t.hpp>

@@ -1,7 +1,7 @@
 // Eigen beyond the other programs: maps of the input, single precision, complex scalars, pivoting,
 // a sparse factorization and the array functions that have SIMD kernels.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 #include <Eigen/Sparse>

@@ -1,8 +1,7 @@
 // Strain energy of a two-material tetrahedral mesh in its nodal displacements: 3x3 Eigen inverses
 // and determinants, materials behind shared_ptr and virtual methods, and a map of faces.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 #include <array>

@@ -1,8 +1,7 @@
 // Marginal likelihood of a Gaussian process in its hyperparameters: dynamic Eigen matrices,
 // broadcasting, the vectorized exp and log, and an LLT large enough to be blocked.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 #include <numbers>

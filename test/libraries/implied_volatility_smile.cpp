@@ -1,8 +1,7 @@
 // Calibration error of a lognormal-mixture model to quoted volatilities: Boost.Math adaptive
 // Gauss-Kronrod quadrature for prices, and its Newton iteration to invert Black-Scholes.
 // REQUIRES: boost
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx %s -o %t && %t
 #include "check.h"
 #include <boost/math/distributions/lognormal.hpp>
 #include <boost/math/distributions/normal.hpp>

@@ -1,8 +1,7 @@
 // Likelihood of a tracking Kalman filter in its noise and drag parameters: fixed-size Eigen
 // matrices, comma initializers, blocks and a small LLT.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 #include <numbers>

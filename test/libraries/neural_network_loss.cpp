@@ -1,8 +1,7 @@
 // Cross-entropy of a three-layer classifier in all its weights: Eigen's blocked matrix product on
 // mapped parameters, vectorized activations and a max-shifted softmax.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 #include <random>

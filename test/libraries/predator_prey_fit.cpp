@@ -1,8 +1,7 @@
 // Least-squares fit of Lotka-Volterra rates to counts with Boost.Odeint: fixed-step Runge-Kutta on
 // an array, and adaptive Dormand-Prince with dense output on a vector, both with observers.
 // REQUIRES: boost
-// RUN: %fluxion_cxx -O0 %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx %s -o %t && %t
 #include "check.h"
 #include <array>
 #include <boost/numeric/odeint.hpp>

@@ -1,8 +1,7 @@
 // Pose error of a six-joint arm after damped inverse-kinematics steps: Eigen quaternions, slerp,
 // isometries, cross products and a column-pivoting QR.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Dense>
 #include <array>

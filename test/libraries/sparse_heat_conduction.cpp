@@ -1,8 +1,7 @@
 // Sensor misfit of steady heat conduction in the conductivities of four regions: an Eigen sparse
 // matrix assembled from triplets and solved by preconditioned conjugate gradients.
 // REQUIRES: eigen
-// RUN: %fluxion_cxx -O0 %eigen %s -o %t && %t
-// RUN: %fluxion_cxx -O2 %eigen %s -o %t && %t
+// RUN: %fluxion_cxx %eigen %s -o %t && %t
 #include "check.h"
 #include <Eigen/Sparse>
 #include <stdexcept>

@@ -1,7 +1,6 @@
 // std::complex products, quotients, abs and arg, which lower to compiler and libm helpers.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <complex>
 

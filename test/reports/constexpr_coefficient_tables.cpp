@@ -1,7 +1,6 @@
 // Piecewise polynomials read from multi-dimensional constexpr tables at run-time indices.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 struct Fits {

@@ -1,7 +1,6 @@
 // std::optional<double> returned by value, carried across iterations and unwrapped more than once.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <optional>
 

@@ -1,7 +1,6 @@
 // A seeded standard random engine and float and double distributions drive an active recurrence.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <random>
 

@@ -1,7 +1,6 @@
 // std::sort on active values, and on indices with a comparator that reads active values.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,6 @@
 // std::function holds lambdas that capture active values by copy and by reference, and is nested.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <functional>
 

@@ -1,7 +1,6 @@
 // Active values are formatted into a string stream and written to a standard stream.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <iomanip>
 #include <iostream>

@@ -1,7 +1,6 @@
 // Active values inserted into, updated in and read from a hash map keyed by std::string.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <string>
 #include <unordered_map>

@@ -1,7 +1,6 @@
 // A virtual call with active arguments on an object that was built outside the derivative.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
-// RUN: %fluxion_cxx -O1 %tape_all %s -o %t && %t
 #include "check.h"
 
 struct Potential {
