@@ -55,12 +55,14 @@ static StringRef tableName(const Function &F) {
   return Name;
 }
 
-/// Printing, the clock and seeds of Rust's standard library, in either of its manglings.
+/// Printing, the clock, seeds and allocation errors of Rust's standard library, in either of its
+/// manglings.
 static bool isInertInRust(StringRef Name) {
-  static constexpr StringLiteral Paths[] = {"3std2io5stdio6_print",  "3std2io5stdio6__print",
-                                            "3std2io5stdio7_eprint", "3std2io5stdio7__eprint",
-                                            "19hashmap_random_keys", "7Instant3now"};
-  return (Name.starts_with("_R") || Name.starts_with("_ZN3std")) &&
+  static constexpr StringLiteral Paths[] = {
+      "3std2io5stdio6_print",    "3std2io5stdio6__print", "3std2io5stdio7_eprint",
+      "3std2io5stdio7__eprint",  "19hashmap_random_keys", "11Fallibility17capacity_overflow",
+      "11Fallibility9alloc_err", "7Instant3now"};
+  return (Name.starts_with("_R") || Name.starts_with("_ZN")) &&
          any_of(Paths, [&](StringRef Path) { return Name.contains(Path); });
 }
 

@@ -3,6 +3,7 @@
 
 #include "Prepare/Equalities.h"
 #include "Prepare/TypeHints.h"
+#include "Prepare/Unions.h"
 #include "Support/Editing.h"
 #include "Support/Evolution.h"
 
@@ -50,10 +51,16 @@ static void foldExtractions(Function &F) {
     }
 }
 
-void Optimizer::simplify(Function &F) {
-  Passes->run(F, "lower-expect,sroa<modify-cfg>");
+void Optimizer::promote(Function &F) {
+  bindUnionWords(F);
+  Passes->run(F, "sroa<modify-cfg>");
   foldExtractions(F);
   hideEqualities(F);
+}
+
+void Optimizer::simplify(Function &F) {
+  Passes->run(F, "lower-expect,mem2reg");
+  promote(F);
   hintCopiedTypes(F);
   Passes->run(F, "early-cse,simplifycfg");
 }
@@ -64,10 +71,10 @@ void Optimizer::optimize(Function &F) {
     return;
   Passes->run(F, "lower-constant-intrinsics,early-cse<memssa>,simplifycfg,"
                  "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
-                 "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>");
-  hideEqualities(F);
-  Passes->run(F, "gvn<no-pre>,simplifycfg,sroa<modify-cfg>");
-  hideEqualities(F);
+                 "loop(loop-deletion,loop-unroll-full)");
+  promote(F);
+  Passes->run(F, "gvn<no-pre>,simplifycfg");
+  promote(F);
 }
 
 void Optimizer::hoist(Function &F) {

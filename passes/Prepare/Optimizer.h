@@ -28,6 +28,8 @@ public:
   void makeReducible(llvm::Function &F);
 
 private:
+  void promote(llvm::Function &F);
+
   struct Managers;
   std::unique_ptr<Managers> Passes;
 };
