@@ -16,7 +16,7 @@ using element_of = std::remove_cvref_t<decltype(*std::data(std::declval<X &>()))
 /// An array, a vector, a span or the like of floats, with no gaps.
 template <class X>
 concept float_array = real<element_of<X>> && (!eigen_dense<X> || requires {
-                        requires X::InnerStrideAtCompileTime == 1 && X::IsVectorAtCompileTime;
+                        requires X::InnerStrideAtCompileTime == 1 && bool(X::IsVectorAtCompileTime);
                       } || std::same_as<std::remove_cv_t<X>, plain_t<X>>);
 
 template <class X>

@@ -76,6 +76,7 @@ private:
 
   void addCallees() {
     DenseSet<const Function *> Seen;
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
     for (size_t Next = 0; Next < Later.size(); ++Next)
       if (const auto *Call = dyn_cast<CallBase>(Later[Next]))
         if (Function *Callee = Found.Code.calleeOf(*Call); Callee && Seen.insert(Callee).second)
