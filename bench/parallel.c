@@ -94,7 +94,7 @@ static void check(const struct workload *w) {
 }
 
 int main(int argc, char **argv) {
-  const int rounds = argc > 1 ? atoi(argv[1]) : 30;
+  const long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 30;
   if (rounds < 1) {
     fprintf(stderr, "usage: %s [ROUNDS]\n", argv[0]);
     return 2;

@@ -104,10 +104,10 @@ static void run_thread(const int32_t *global_number, const int32_t *number, stru
   team->run(&own->tape, record ? record->bytes : NULL, team->arguments);
 
   fx_lock(&team->shared.is_locked);
-  splice(&parent->deferred, own->tape.deferred);
-  splice(&parent->cleared, own->tape.cleared);
+  splice((void *)&parent->deferred, own->tape.deferred);
+  splice((void *)&parent->cleared, own->tape.cleared);
   if (record && !team->is_second) {
-    splice(&team->record->threads, record);
+    splice((void *)&team->record->threads, record);
     team->record->size++;
   }
   fx_unlock(&team->shared.is_locked);
@@ -118,7 +118,7 @@ static void run_team(struct fx_tape *tape, struct team *team) {
   team->outermost = tape->team ? ((struct team *)tape->team)->outermost : team;
   team->spare = fx_exchange_spare_chunks(NULL);
   __kmpc_fork_call(&nowhere, 1, run_thread, team);
-  splice(&team->spare, fx_exchange_spare_chunks(NULL));
+  splice((void *)&team->spare, fx_exchange_spare_chunks(NULL));
   fx_exchange_spare_chunks(team->spare);
 }
 

@@ -40,71 +40,104 @@ static bool followsStore(const Instruction &Add) {
   return false;
 }
 
-/// Whether \p Add may be put off until \p L ends.
-static bool canWait(const Instruction &Add, const Loop &L, ScalarEvolution &SE) {
-  const auto MayMeet = [&](const Instruction &I) {
-    const Op Kind = operationOf(&I);
-    if (!accessesShadow(Kind) || Kind == Op::Add)
-      return maySynchronize(I);
-    return Kind == Op::Move || (ShadowAddress::of(I).Class == ShadowAddress::of(Add).Class &&
-                                (!isIndependent(L) ||
-                                 isa<SCEVConstant>(SE.getMinusSCEV(
-                                     SE.getSCEV(I.getOperand(0)), SE.getSCEV(Add.getOperand(0))))));
-  };
-  return L.isLoopSimplifyForm() && L.getExitBlock() &&
-         none_of(L.blocks(), [&](const BasicBlock *BB) { return any_of(*BB, MayMeet); });
+static Type *accessedType(const Instruction &Access) {
+  return operationOf(&Access) == Op::Load ? Access.getType() : writtenOperand(Access)->getType();
+}
+
+/// The accesses in \p L that may need the result of \p Add, or nothing if they cannot be listed.
+static std::optional<SmallVector<Instruction *>> rivalsOf(const Instruction &Add, const Loop &L) {
+  SmallVector<Instruction *> Rivals;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      const Op Kind = operationOf(&I);
+      if (maySynchronize(I) || Kind == Op::Move)
+        return std::nullopt;
+      if (accessesShadow(Kind) && Kind != Op::Add &&
+          ShadowAddress::of(I).Class == ShadowAddress::of(Add).Class)
+        Rivals.push_back(&I);
+    }
+  return L.isLoopSimplifyForm() && L.getExitBlock() ? std::optional(Rivals) : std::nullopt;
 }
 
 namespace {
+
+struct Range {
+  Value *Lowest, *Bytes;
+  int64_t Stride;
+};
+
 struct Buffering {
   Instruction *Add, *Start, *End; ///< The buffer is in use from before Start to before End.
-  Value *Lowest, *Bytes;
+  Range Target;
+  Value *Overlaps = nullptr; ///< True if the addition cannot wait after all. Null for never.
 };
+
 } // namespace
 
-static std::optional<Buffering> planBuffer(Instruction &Add, Evolution &E, SCEVExpander &Expander) {
-  constexpr int64_t WidestStride = 64;
-  Type *Ty = writtenOperand(Add)->getType();
-  const Loop *L = E.LI.getLoopFor(Add.getParent());
-  const auto *Address = dyn_cast<SCEVAddRecExpr>(E.SE.getSCEV(Add.getOperand(0)));
-  if (!Address || Address->getLoop() != L || nameOf(Ty->getScalarType()).empty() ||
-      !canWait(Add, *L, E.SE))
+/// What \p Access touches during \p L, computed before the loop.
+static std::optional<Range> emitRange(const Instruction &Access, const Loop &L, ScalarEvolution &SE,
+                                      SCEVExpander &Expander) {
+  const auto *Address = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Access.getOperand(0)));
+  const auto *Step = dyn_cast_or_null<SCEVConstant>(
+      Address && Address->getLoop() == &L ? Address->getStepRecurrence(SE) : nullptr);
+  const SCEV *Repeats = SE.getBackedgeTakenCount(&L);
+  if (!Step || isa<SCEVCouldNotCompute>(Repeats) || operationOf(&Access) == Op::Clear)
     return std::nullopt;
-  const auto *Step = dyn_cast<SCEVConstant>(Address->getStepRecurrence(E.SE));
-  const SCEV *Repeats = E.SE.getBackedgeTakenCount(L);
-  const int64_t Stride = Step ? Step->getAPInt().getSExtValue() : 0;
-  if (!Stride || std::abs(Stride) > WidestStride || 8 * Stride % Ty->getScalarSizeInBits() != 0 ||
-      isa<SCEVCouldNotCompute>(Repeats))
-    return std::nullopt;
-  const SCEV *Lowest =
-      Stride > 0 ? Address->getStart() : Address->evaluateAtIteration(Repeats, E.SE);
-  Instruction *Start = L->getLoopPreheader()->getTerminator();
+  const int64_t Stride = Step->getAPInt().getSExtValue();
+  const SCEV *Lowest = Stride > 0 ? Address->getStart() : Address->evaluateAtIteration(Repeats, SE);
+  Instruction *Start = L.getLoopPreheader()->getTerminator();
   if (!Expander.isSafeToExpandAt(Lowest, Start) || !Expander.isSafeToExpandAt(Repeats, Start))
     return std::nullopt;
-
-  while (L->getParentLoop() && canWait(Add, *L->getParentLoop(), E.SE))
-    L = L->getParentLoop();
   IRBuilder<> B(Start);
   Value *Count =
       B.CreateZExtOrTrunc(Expander.expandCodeFor(Repeats, nullptr, Start), B.getInt64Ty());
-  return Buffering{&Add, Start, &*L->getExitBlock()->getFirstInsertionPt(),
-                   Expander.expandCodeFor(Lowest, nullptr, Start),
-                   B.CreateAdd(B.CreateMul(Count, B.getInt64(std::abs(Stride))),
-                               B.getInt64(byteSize(Add.getModule()->getDataLayout(), Ty)))};
+  const uint64_t Size = byteSize(Access.getModule()->getDataLayout(), accessedType(Access));
+  return Range{Expander.expandCodeFor(Lowest, nullptr, Start),
+               B.CreateAdd(B.CreateMul(Count, B.getInt64(std::abs(Stride))), B.getInt64(Size)),
+               Stride};
 }
 
-static void addToBuffer(const Buffering &Plan, Runtime &RT) {
+static std::optional<Buffering> planBuffer(Instruction &Add, Evolution &E, SCEVExpander &Expander) {
+  constexpr int64_t WidestStride = 64;
+  const Type *Scalar = accessedType(Add)->getScalarType();
+  const Loop *L = E.LI.getLoopFor(Add.getParent());
+  const auto Rivals = L && !nameOf(Scalar).empty() ? rivalsOf(Add, *L) : std::nullopt;
+  const std::optional<Range> Own = Rivals ? emitRange(Add, *L, E.SE, Expander) : std::nullopt;
+  if (!Own || std::abs(Own->Stride) > WidestStride ||
+      8 * Own->Stride % Scalar->getScalarSizeInBits() != 0)
+    return std::nullopt;
+
+  Buffering Plan{&Add, L->getLoopPreheader()->getTerminator(), nullptr, *Own};
+  IRBuilder<> B(Plan.Start);
+  for (const Instruction *Rival : *Rivals) {
+    if (isIndependent(*L) &&
+        !isa<SCEVConstant>(
+            E.SE.getMinusSCEV(E.SE.getSCEV(Rival->getOperand(0)), E.SE.getSCEV(Add.getOperand(0)))))
+      continue;
+    const std::optional<Range> Other = emitRange(*Rival, *L, E.SE, Expander);
+    if (!Other)
+      return std::nullopt;
+    Value *StartsInside = B.CreateICmpULT(Own->Lowest, B.CreatePtrAdd(Other->Lowest, Other->Bytes));
+    Value *Meets = B.CreateAnd(
+        StartsInside, B.CreateICmpULT(Other->Lowest, B.CreatePtrAdd(Own->Lowest, Own->Bytes)));
+    Plan.Overlaps = B.CreateFreeze(Plan.Overlaps ? B.CreateOr(Plan.Overlaps, Meets) : Meets);
+  }
+  for (; L->getParentLoop(); L = L->getParentLoop())
+    if (const auto Outer = rivalsOf(Add, *L->getParentLoop()); !Outer || !Outer->empty())
+      break;
+  Plan.End = &*L->getExitBlock()->getFirstInsertionPt();
+  return Plan;
+}
+
+/// Returns the addition that takes over where the ranges overlap, if there is one.
+static Instruction *addToBuffer(const Buffering &Plan, Runtime &RT) {
   Function &F = *Plan.Add->getFunction();
-  const StringRef Name = nameOf(writtenOperand(*Plan.Add)->getType()->getScalarType());
+  const StringRef Name = nameOf(accessedType(*Plan.Add)->getScalarType());
   AllocaInst *Buffer = createEntryAlloca(F, RT.structType("buffer"), "buffer");
   IRBuilder<> B(Buffer->getNextNode());
   B.CreateStore(Constant::getNullValue(Buffer->getAllocatedType()), Buffer);
   B.SetInsertPoint(Plan.Start);
-  Value *Private = RT.call(B, "buffer_" + Name, {Buffer, Plan.Lowest, Plan.Bytes});
-  B.SetInsertPoint(Plan.Add);
-  Plan.Add->setOperand(
-      0, B.CreatePtrAdd(Private,
-                        B.CreatePtrDiff(B.getInt8Ty(), Plan.Add->getOperand(0), Plan.Lowest)));
+  Value *Private = RT.call(B, "buffer_" + Name, {Buffer, Plan.Target.Lowest, Plan.Target.Bytes});
   B.SetInsertPoint(Plan.End);
   RT.call(B, "merge_" + Name, Buffer);
   for (BasicBlock &BB : F)
@@ -112,6 +145,16 @@ static void addToBuffer(const Buffering &Plan, Runtime &RT) {
       B.SetInsertPoint(BB.getTerminator());
       RT.call(B, "free_buffer", Buffer);
     }
+
+  B.SetInsertPoint(Plan.Add);
+  const ShadowAddress To = ShadowAddress::of(*Plan.Add);
+  Plan.Add->setOperand(
+      0, B.CreatePtrAdd(Private, B.CreatePtrDiff(B.getInt8Ty(), To.Pointer, Plan.Target.Lowest)));
+  if (!Plan.Overlaps)
+    return nullptr;
+  Plan.Add->setOperand(1, B.CreateAnd(B.CreateNot(Plan.Overlaps), To.Present));
+  return emitShadowWrite(B, Op::Add, {To.Pointer, B.CreateAnd(Plan.Overlaps, To.Present), To.Class},
+                         writtenOperand(*Plan.Add));
 }
 
 /// The rarer types of float share one lock.
@@ -123,7 +166,6 @@ static void surroundWithLock(Instruction &I) {
 }
 
 static void addUnderLock(Instruction &Add, Runtime &RT) {
-  remark(Add, "Shared", [] { return "takes a lock to add to a shadow that threads share"; });
   Value *Term = writtenOperand(Add);
   Type *Scalar = Term->getType()->getScalarType();
   if (nameOf(Scalar).empty())
@@ -167,10 +209,13 @@ void protectSharedSums(Function &Sweep, const Findings &Found, Runtime &RT) {
         Locked.push_back(Add);
     }
   }
+  for (const Instruction *Add : Locked)
+    remark(*Add, "Shared", [] { return "takes a lock to add to a shadow that threads share"; });
   for (CallBase *Call : Calls)
     protectMove(*Call, RT);
   for (const Buffering &Plan : Buffered)
-    addToBuffer(Plan, RT);
+    if (Instruction *Fallback = addToBuffer(Plan, RT))
+      Locked.push_back(Fallback);
   for (Instruction *Add : Locked)
     addUnderLock(*Add, RT);
 }

@@ -61,8 +61,12 @@ static struct matrix copy(struct fx_tape *tape, struct matrix m) {
   const bool flips = lies_in_rows(m);
   m = transposed_if(flips, m);
   const struct matrix to = shaped(allocate(tape, m.rows, m.columns), m.part, m.form);
-  FOR_STORED (m)
-    AT(to, i, j) = AT(m, i, j);
+  if (m.part == ALL && m.down == 1)
+    for (long j = 0; j < m.columns; j++)
+      memcpy(&AT(to, 0, j), &AT(m, 0, j), m.rows * sizeof(real));
+  else
+    FOR_STORED (m)
+      AT(to, i, j) = AT(m, i, j);
   return transposed_if(flips, to);
 }
 

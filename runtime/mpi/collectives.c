@@ -37,7 +37,7 @@ static handle type_of(const struct collective *call) {
 
 // Returns a new buffer with the output, and frees the one with the input.
 static char *run(const struct exchange *e, enum pattern pattern, char *from, size_t size) {
-  const handle type = type_of(&e->call), sum = &ompi_mpi_op_sum, all = e->call.communicator;
+  handle type = type_of(&e->call), sum = &ompi_mpi_op_sum, all = e->call.communicator;
   const int n = e->block, root = e->call.root;
   if (pattern == BCAST)
     return MPI_Bcast(from, n, type, root, all), from;

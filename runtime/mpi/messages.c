@@ -231,14 +231,14 @@ static void find_places(struct fx_mail *mail) {
   if (mail->has_places)
     return;
   require_none_pending(mail);
-  struct message **all = fx_mpi_zeros(mail->messages * sizeof *all);
+  struct message **all = (struct message **)fx_mpi_zeros(mail->messages * sizeof *all);
   for (struct message *m = mail->latest; m; m = m->earlier)
     all[m->place] = m;
-  qsort(all, mail->messages, sizeof *all, compare_messages);
+  qsort((void *)all, mail->messages, sizeof *all, compare_messages);
   for (size_t i = 0; i < mail->messages; i++)
     all[i]->place =
         i && !compare_channels(&all[i]->post, &all[i - 1]->post) ? all[i - 1]->place + 1 : 0;
-  free(all);
+  free((void *)all);
   mail->has_places = true;
 }
 

@@ -27,13 +27,13 @@ static FX_INLINE void show_flow(int width, const void *sent, void *received, lon
 static FX_INLINE int post(struct post call, const void *sent, void *received, const char *refusal) {
   call.width = datatype(call.type, NULL, NULL);
   show_flow(call.width, sent, received, call.count, refusal);
-  fx_overwrite(received), fx_overwrite(call.request);
+  fx_overwrite(received), fx_overwrite((void *)call.request);
   linear(fx_mpi_give, fx_mpi_take, inspect(fx_mpi_post, 0, &call, call.is_send ? sent : received));
   return call.error;
 }
 
 static FX_INLINE int complete(struct completion call) {
-  fx_overwrite(call.requests), fx_overwrite(call.index);
+  fx_overwrite((void *)call.requests), fx_overwrite(call.index);
   fx_overwrite(call.is_done), fx_overwrite(call.status);
   linear(fx_mpi_take, fx_mpi_give, inspect(fx_mpi_complete, 0, &call));
   return call.error;
@@ -98,8 +98,8 @@ FX_INLINE int fx_model_MPI_Sendrecv(const void *sent, int sent_count, handle sen
 }
 
 FX_INLINE int fx_model_MPI_Comm_free(handle *communicator) {
-  fx_overwrite(communicator);
-  inspect(fx_mpi_free_communicator, 0, communicator);
+  fx_overwrite((void *)communicator);
+  inspect(fx_mpi_free_communicator, 0, (void *)communicator);
   return 0;
 }
 
@@ -118,7 +118,7 @@ static FX_INLINE void exchange(struct collective call, const void *sent, void *r
 
 FX_INLINE int fx_model_MPI_Bcast(void *buffer, int count, handle type, int root,
                                  handle communicator) {
-  const handle reduction = NULL;
+  handle reduction = NULL;
   exchange(REDUCTION(BCAST, root), buffer, buffer, count, NO_RULE(MPI_Bcast));
   return MPI_Bcast(buffer, count, H(type), root, H(communicator));
 }

@@ -1,11 +1,15 @@
 // Factorizations and solves, with pivoting, both halves, transposes, and tall and wide matrices.
-// RUN: %fluxion_cc -O2 -DREAL=double -DP=d %s -lopenblas -o %t && %t
-// RUN: %fluxion_cc -O0 -DREAL=float -DP=s %s -lopenblas -o %t && %t
+// RUN: %fluxion_cc -O2 %s -lopenblas -o %t && %t
+// RUN: %fluxion_cc -O0 -DSINGLE %s -lopenblas -o %t && %t
 #include "check.h"
 
-#define JOIN_(a, b, c) a##b##c
-#define JOIN(a, b, c) JOIN_(a, b, c)
-#define F(name) JOIN(P, name, _)
+#ifdef SINGLE
+#define REAL float
+#define F(name) s##name##_
+#else
+#define REAL double
+#define F(name) d##name##_
+#endif
 
 void F(potrf)(const char *, int *, REAL *, int *, int *, size_t);
 void F(potrs)(const char *, int *, int *, REAL *, int *, REAL *, int *, int *, size_t);

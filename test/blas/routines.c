@@ -1,22 +1,27 @@
 // Each routine with every layout, side, half, transpose and diagonal, and with odd strides, sizes
 // of one and zero, and active scalars. Both modes must match a finite difference.
-// RUN: %fluxion_cc -O0 -DREAL=double -DP=d %s -lopenblas -o %t && %t
-// RUN: %fluxion_cc -O1 -DREAL=float -DP=s -DFORTRAN %s -lopenblas -o %t && %t
+// RUN: %fluxion_cc -O0 %s -lopenblas -o %t && %t
+// RUN: %fluxion_cc -O1 -DSINGLE %s -lopenblas -o %t && %t
 #include "check.h"
 
 #include <cblas.h>
 
-#define JOIN_(a, b, c) a##b##c
-#define JOIN(a, b, c) JOIN_(a, b, c)
-#define F(name) JOIN(P, name, _)
+#ifdef SINGLE
+#define REAL float
+#define F(name) s##name##_
+#else
+#define REAL double
+#define F(name) d##name##_
+#endif
 
 enum { LD = 5, BLOCK = 25, SIZE = 3 * BLOCK + 2 };
 
 // The choices of the current case.
 static int by_rows, right, upper, unit, trans, transb, m, n, k, incx, incy;
 
-#ifdef FORTRAN
-// As C programs declare them: with no lengths of strings, and some with a result that is not there.
+#ifdef SINGLE
+// Single precision goes through the Fortran interface, and double through CBLAS.
+// C programs declare no lengths of strings, and often a result that is not there.
 REAL F(dot)(), F(nrm2)(), F(asum)();
 int F(axpy)(), F(scal)(), F(copy)(), F(gemv)(), F(ger)(), F(symv)(), F(trsv)();
 void F(gemm)(), F(symm)(), F(syrk)(), F(trmm)(), F(trsm)();
@@ -27,7 +32,7 @@ void F(gemm)(), F(symm)(), F(syrk)(), F(trmm)(), F(trsm)();
 #define SCALAR(value) (&(value))
 #define FLAG(which, yes, no, cblas_yes, cblas_no) ((which) ? (yes) : (no))
 #else
-#define CALL(name) JOIN(cblas_, P, name)
+#define CALL(name) cblas_d##name
 #define LAYOUT by_rows ? CblasRowMajor : CblasColMajor,
 #define INT(value) (value)
 #define SCALAR(value) (value)

@@ -1,4 +1,4 @@
-! Flang's regions, schedules, reductions, criticals and atomics, against the same sums in closed form.
+! Flang's regions, schedules, reductions, criticals and atomics, against a closed form.
 ! REQUIRES: flang
 ! RUN: mkdir -p %t.d
 ! RUN: %flang -fopenmp -O0 -module-dir %t.d %s -o %t && env OMP_NUM_THREADS=7 %t

@@ -11,7 +11,8 @@ static void stencil(const double *in, double *out, int rows) {
 #pragma omp parallel for
   for (int row = 0; row < rows; row++)
     for (int i = row * 50 + 1; i < row * 50 + 48; i++)
-      out[i] = in[i - 1] + (in[i] > 1 ? in[i + 1] : 0) - in[i];
+      if (i % 7)
+        out[i] = in[i - 1] + in[i + 1] - in[i];
 #pragma omp parallel for
   for (int row = 0; row < rows; row++)
     for (int i = row * 50 + 1; i < row * 50 + 48; i++)
