@@ -56,7 +56,7 @@ static Error checkOpaqueCall(const Findings &Found, const CallBase &Call, bool H
   if (Name.starts_with("__kmpc_") && touchesActiveData(Found, Call))
     return refuse(Call, "the OpenMP construct behind " + Quoted() + " works on active data",
                   "pass that data through a shared variable");
-  if (Name.starts_with_insensitive("MPI_") && Name.size() > 4 &&
+  if (Name.starts_with("MPI_") &&
       (touchesActiveData(Found, Call) || (HasMessages && disturbsMessages(Call))))
     return refuse(Call, Quoted() + " has no derivative rule, and can meet active data",
                   "use the calls that docs/mpi.md lists");
