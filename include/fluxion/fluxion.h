@@ -23,6 +23,7 @@ typedef struct fluxion_closure *fluxion_map;
 
 struct fluxion_closure {
   void (*release)(fluxion_map);
+  /* NOLINTNEXTLINE(modernize-redundant-void-arg): C needs it. */
   void (*apply)(void); /* Its real type is the map's. Null in a closure that a C rule made. */
   void *data;
   void (*release_data)(void *);

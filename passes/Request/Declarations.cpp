@@ -9,6 +9,7 @@
 #include "Request/StandIns.h"
 #include "Support/Editing.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 

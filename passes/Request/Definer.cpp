@@ -7,6 +7,7 @@
 
 #include "Support/Editing.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;

@@ -8,6 +8,7 @@
 #include "Support/Bytes.h"
 #include "Support/Editing.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"

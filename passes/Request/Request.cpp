@@ -4,6 +4,7 @@
 #include "Support/Editing.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;

@@ -9,6 +9,7 @@
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 

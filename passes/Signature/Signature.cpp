@@ -5,6 +5,8 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace fluxion {

@@ -4,6 +4,7 @@
 #include "Driver/Pass.h"
 #include "Request/Declarations.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticPrinter.h"

@@ -189,11 +189,11 @@ template <bool SelfLast, mode... M> struct order {
 };
 
 /// Nothing, the one value, or a tuple.
-template <class... T> auto pack(T... values) {
+template <class... T> auto pack(T &&...values) {
   if constexpr (sizeof...(T) == 1)
-    return nth<0, T...>(std::move(values)...);
+    return std::remove_cvref_t<nth<0, T...>>(std::forward<T>(values)...);
   else if constexpr (sizeof...(T) > 1)
-    return std::tuple<T...>(std::move(values)...);
+    return std::tuple<std::remove_cvref_t<T>...>(std::forward<T>(values)...);
 }
 
 /// The result of a function that returns \p R, given the types of its inout parameters.

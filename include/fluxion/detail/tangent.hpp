@@ -309,7 +309,7 @@ template <differentiable T> using tangent_t = T;
 /// A copy of \p x whose floats are zero, and whose pointers to floats are null.
 template <differentiable T> T zero_tangent(const T &x) {
   detail::require_exact_type(x);
-  T zero = x;
+  T zero = x; // NOLINT(performance-unnecessary-copy-initialization): zip writes to it.
   detail::zip(x, zero, detail::emptying());
   return zero;
 }
