@@ -40,7 +40,7 @@ static void measure(auto task, auto baseline, int calls = 1) {
   const double before = peak_mebibytes();
   double best = milliseconds(task), best_baseline = INFINITY;
   const double extra = peak_mebibytes() - before;
-  for (double spent = 0, rounds = 0; rounds < 3 || spent < 500; ++rounds, spent += best) {
+  for (int rounds = 0; rounds < 3 || rounds * best < 500; ++rounds) {
     best = std::min(best, milliseconds(task));
     best_baseline = std::min(best_baseline, milliseconds([&] {
                                               for (int call = 0; call < calls; ++call)

@@ -65,13 +65,13 @@ static inline void fluxion_require_(bool holds, const char *message) {
 
 static inline void *fluxion_zeros_(size_t count, size_t size) {
   void *block = calloc(count ? count : 1, size);
-  fluxion_require_(block != NULL, "out of memory for a matrix");
+  fluxion_require_(block, "out of memory for a matrix");
   return block;
 }
 
 static inline void fluxion_free_scoped_(void *variable) {
   void *block;
-  memcpy(&block, variable, sizeof block);
+  memcpy((void *)&block, variable, sizeof block);
   free(block);
 }
 

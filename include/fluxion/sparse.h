@@ -179,7 +179,9 @@ static inline fluxion_pattern *fluxion_find_pattern_(fluxion_sweep_ sweep, const
 
   FLUXION_SCRATCH_(int, starts, m + 1);
   FLUXION_SCRATCH_(uint32_t, seen, n);
-  fluxion_words_ found = {NULL, 0, 0}, stack = found;
+  fluxion_words_ found, stack;
+  memset(&found, 0, sizeof found);
+  stack = found;
   for (size_t row = 0; row < m; row++) {
     uint64_t name;
     memcpy(&name, &dy[row], sizeof name);

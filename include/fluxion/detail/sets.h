@@ -32,6 +32,7 @@ struct fluxion_pool_ {
 /* NOLINTNEXTLINE(misc-definitions-in-headers): it is weak. */
 __attribute__((weak)) struct fluxion_pool_ fluxion_pool_v1_;
 
+/* NOLINTBEGIN(modernize-redundant-void-arg): C needs it. */
 static inline struct fluxion_pool_ *fluxion_lock_pool_(void) {
   while (__atomic_test_and_set(&fluxion_pool_v1_.is_locked, __ATOMIC_ACQUIRE))
     continue;
@@ -47,6 +48,7 @@ static inline struct fluxion_pool_ *fluxion_enter_pool_(void) {
   fluxion_unlock_pool_();
   return &fluxion_pool_v1_;
 }
+/* NOLINTEND(modernize-redundant-void-arg) */
 
 static inline void fluxion_leave_pool_(struct fluxion_pool_ *const *pool) {
   if (--fluxion_lock_pool_()->users == 0) {
@@ -60,9 +62,9 @@ static inline void fluxion_leave_pool_(struct fluxion_pool_ *const *pool) {
 static inline void fluxion_push_(fluxion_words_ *to, uint32_t word) {
   if (to->size == to->room) {
     to->room = to->room ? 2 * to->room : 256;
-    uint32_t *grown =
-        to->room < FLUXION_LISTED_ ? (uint32_t *)realloc(to->words, to->room * sizeof word) : NULL;
-    fluxion_require_(grown != NULL, "out of memory for a sparsity pattern");
+    fluxion_require_(to->room < FLUXION_LISTED_, "a sparsity pattern is too large");
+    uint32_t *grown = (uint32_t *)realloc(to->words, to->room * sizeof word);
+    fluxion_require_(grown, "out of memory for a sparsity pattern");
     to->words = grown;
   }
   to->words[to->size++] = word;
