@@ -6,9 +6,11 @@
 #include "Prepare/Unions.h"
 #include "Support/Editing.h"
 #include "Support/Evolution.h"
+#include "Support/Promote.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -51,8 +53,27 @@ static void foldExtractions(Function &F) {
     }
 }
 
+/// SROA would walk the whole function once for each of these.
+static void promoteScalars(Function &F) {
+  SmallVector<AllocaInst *> Scalars = collect<AllocaInst>(F);
+  erase_if(Scalars, [](AllocaInst *Slot) {
+    return !Slot->isStaticAlloca() || !isAllocaPromotable(Slot) ||
+           any_of(Slot->users(), [](User *U) {
+             return !isa<LoadInst, StoreInst>(U) && !cast<Instruction>(U)->isLifetimeStartOrEnd();
+           });
+  });
+  for (AllocaInst *Slot : Scalars)
+    for (User *U : make_early_inc_range(Slot->users()))
+      if (!isa<LoadInst, StoreInst>(U))
+        cast<Instruction>(U)->eraseFromParent();
+  DominatorTree DT(F);
+  promoteSlots(Scalars, DT, /*StartAtZero=*/false);
+}
+
 void Optimizer::promote(Function &F) {
   bindUnionWords(F);
+  if (isHuge(F))
+    promoteScalars(F);
   Passes->run(F, "sroa<modify-cfg>");
   foldExtractions(F);
   hideEqualities(F);

@@ -3,8 +3,8 @@
 
 #include "Support/Editing.h"
 #include "Support/Operations.h"
+#include "Support/Promote.h"
 #include "Transform/Linear.h"
-#include "Transform/Promote.h"
 
 #include "llvm/IR/Dominators.h"
 

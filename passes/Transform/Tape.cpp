@@ -13,7 +13,7 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
-#include "Transform/Promote.h"
+#include "Support/Promote.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Support/FormatVariadic.h"

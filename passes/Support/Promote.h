@@ -1,6 +1,6 @@
 //===- Promote.h - Turn many short-lived stack slots into registers ---------------------------===//
-#ifndef FLUXION_TRANSFORM_PROMOTE_H
-#define FLUXION_TRANSFORM_PROMOTE_H
+#ifndef FLUXION_SUPPORT_PROMOTE_H
+#define FLUXION_SUPPORT_PROMOTE_H
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"

@@ -1,5 +1,5 @@
 //===- Promote.cpp - Turn many short-lived stack slots into registers -------------------------===//
-#include "Transform/Promote.h"
+#include "Support/Promote.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
