@@ -72,14 +72,14 @@ static void promoteScalars(Function &F) {
 
 void Optimizer::promote(Function &F) {
   bindUnionWords(F);
-  if (isHuge(F))
-    promoteScalars(F);
   Passes->run(F, "sroa<modify-cfg>");
   foldExtractions(F);
   hideEqualities(F);
 }
 
 void Optimizer::simplify(Function &F) {
+  if (isHuge(F))
+    promoteScalars(F);
   Passes->run(F, "lower-expect,mem2reg");
   promote(F);
   hintCopiedTypes(F);

@@ -74,7 +74,8 @@ def main() -> None:
                 module = f"{options.keep or folder}/{name}{size}.bc"
                 subprocess.run([f"{tools}/clang", "-xc", "-", "-c", "-emit-llvm", "-o", module],
                                input=HEAD + program(size // each) + TAIL, text=True, check=True)
-                idle, busy = (measure([*opt, f"-passes={p}", module]) for p in ("no-op-module", "fluxion"))
+                idle, busy = (measure([*opt, f"-passes={p}", module])
+                              for p in ("no-op-module", "fluxion"))
                 costs.append([after - before for before, after in zip(idle, busy)])
             print(f"| {name} |", " | ".join(f"{small:.2f} | {large:.2f} | {large / small:.1f}"
                                             for small, large in zip(*costs)), "|", flush=True)

@@ -10,21 +10,24 @@ ROOT = Path(__file__).resolve().parents[3]
 
 # What is broken, in which file of passes/, the text and its replacement, and options for the hunt.
 BREAKS = [
-    ("A store keeps its cotangent", "Transform/Adjoints.cpp", "if (Kind == Op::Store)\n", "if (false)\n", ""),
+    ("A store keeps its cotangent", "Transform/Adjoints.cpp", "if (Kind == Op::Store)\n",
+     "if (false)\n", ""),
     ("A join mistakes its two ways", "Transform/Transpose.cpp",
      "if (Follows(Then, 0) && Follows(1 - Then, 1))", "if (Follows(Then, 0))", ""),
     ("A callee's loads are never overwritten later", "Transform/Residuals.cpp",
      "if (Accesses.isWrittenAfter(*Sweep.Own.Primal, Read))", "if (false)", ""),
     ("Arguments never alias", "Analysis/Overwrites.cpp",
      " || Memory->is(Nameless) || Other.Memory->is(Nameless)", "", ""),
-    ("A free never waits", "Transform/SecondSweep.cpp", "Reloaded.contains(Class)", "false", "--shapes"),
+    ("A free never waits", "Transform/SecondSweep.cpp", "Reloaded.contains(Class)", "false",
+     "--shapes"),
     ("A journal serves a load that is needed after its store", "Transform/Residuals.cpp",
      "!Writes.writesTo(Read, {At, Known.Horizon}).empty()", "false", "--shapes"),
     ("A sum is fused although its input is overwritten", "Transform/Fuse.cpp",
      "After.Written.contains(Class)", "false", "--shapes"),
     ("Memory is scratch although it is not filled first", "Analysis/Scratch.cpp",
      "return Uncovered.empty();", "return true;", "--shapes"),
-    ("A shadow load sinks past a store", "Transform/Sink.cpp", "Order.indexOf(Place) <= Barrier", "Barrier", "--shapes"),
+    ("A shadow load sinks past a store", "Transform/Sink.cpp", "Order.indexOf(Place) <= Barrier",
+     "Barrier", "--shapes"),
     ("A loop is reordered although its ranges overlap", "Transform/LoopAccesses.cpp",
      "Checks.emplace_back(&X, &Y);", "continue;", "--shapes"),
 ]
@@ -43,8 +46,10 @@ def build_broken(build: Path, name: str, old: str, new: str, folder: Path) -> Pa
     changed.write_text(text.replace(old, new))
     compile_one = next(command for command in commands if command.endswith(str(original)))
     for command in (compile_one.replace(" -Wall ", " -w "), commands[-1]):
-        command = command.replace(f"passes/CMakeFiles/fluxion-passes.dir/{name}.o", f"{folder}/broken.o")
-        command = command.replace(str(original), str(changed)).replace("lib/Fluxion.so", str(plugin))
+        command = command.replace(f"passes/CMakeFiles/fluxion-passes.dir/{name}.o",
+                                  f"{folder}/broken.o")
+        command = command.replace(str(original), str(changed)).replace("lib/Fluxion.so",
+                                                                       str(plugin))
         subprocess.run(command, shell=True, cwd=build, check=True)
     return plugin
 
@@ -60,11 +65,14 @@ def main() -> int:
         what, name, old, new, more = BREAKS[number - 1]
         with tempfile.TemporaryDirectory() as folder:
             plugin = build_broken(options.build, name, old, new, Path(folder))
-            report = subprocess.run([str(ROOT / "tools/hunt"), f"--plugin={plugin}", "--stop", "--count",
-                                     options.count, *more.split()], stdout=subprocess.PIPE, text=True, check=False).stdout
+            report = subprocess.run([str(ROOT / "tools/hunt"), f"--plugin={plugin}", "--stop",
+                                     "--count",
+                                     options.count, *more.split()], stdout=subprocess.PIPE,
+                                    text=True, check=False).stdout
         is_caught = ": wrong:" in report or ": crashed:" in report
         missed += not is_caught
-        print(f"{number}. {what}: {'caught' if is_caught else 'MISSED'} in {report.splitlines()[-1]}", flush=True)
+        print(f"{number}. {what}: {'caught' if is_caught else 'MISSED'} in "
+              f"{report.splitlines()[-1]}", flush=True)
     return int(missed > 0)
 
 

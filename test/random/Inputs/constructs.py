@@ -63,7 +63,8 @@ def recursion(w: Writer, s: Scope) -> str:
                          f"{w.use(inner, 'r')} }}›" for _ in range(w.randint(1, 2)))
         if w.chance(0.4):
             local = plain(w.name("t"))
-            again = (f"real {local.pointer}[16]; {w.fill(inner, local)} ‹if (level > 0) {{ real r = "
+            again = (f"real {local.pointer}[16]; "
+                     f"{w.fill(inner, local)} ‹if (level > 0) {{ real r = "
                      f"{callee}({local.pointer}, p, s, n, level - 1); s = SIN(r); }}› "
                      f"{w.use(inner, w.at(local, inner))}")
         return f"@recursion; {w.block(inner)} {again} {w.perhaps(inner, 0.6)}"
@@ -124,7 +125,8 @@ def pointer_table(w: Writer, s: Scope) -> str:
     kind = "real *" if writable else "const real *"
     table = Array(f"{rows}[(#) % 3][n]", "", writable)
     change = f"‹{rows}[({w.index(s)}) % 3] = {w.pointer(s, writable)};›"
-    return (f"@aliasing; {kind}{rows}[3] = {{{', '.join(w.pointer(s, writable) for _ in range(3))}}};"
+    return (f"@aliasing; {kind}{rows}[3] = "
+            f"{{{', '.join(w.pointer(s, writable) for _ in range(3))}}};"
             f" {w.block(s.given(table))} {change} {w.use(s, w.at(table, s))}")
 
 
@@ -156,7 +158,8 @@ def mixed_struct(w: Writer, s: Scope) -> str:
              f"return n > 9 ? {name}(v, s, n - 8) : v; }}")
     copies = [f"{b}[1] = {a};", f"{a} = {b}[n % 2];", f"{b}[n % 2] = {name}({a}, {w.leaf(s)}, n);",
               f"COPY({b}, &{a}, sizeof {a});", f"MOVE({b}, {b} + 1, n % 2 * sizeof {a});"]
-    steps = " ".join(f"{w.perhaps(inner, 0.7)} ‹{w.choice(copies)}›" for _ in range(w.randint(1, 3)))
+    steps = " ".join(f"{w.perhaps(inner, 0.7)} ‹{w.choice(copies)}›"
+                     for _ in range(w.randint(1, 3)))
     uses = " ".join(w.use(s, "(real)" + field.replace("$", w.one_of(a, f"{b}[0]", f"{b}[1]")))
                     for field in fields)
     return (f"@mixed_structs; {tag} {a} = {{{', '.join(members[member] for member in chosen)}}}; "
@@ -177,7 +180,8 @@ def tagged_union(w: Writer, s: Scope) -> str:
         here, there = f"({w.index(body)}) % 2", f"({w.index(body)}) % 2"
         return (f"‹if (({tag}[{here}] = ({w.condition(body)}) != 0)) {u}[{here}].d = "
                 f"{w.expression(body)}; else {other.replace('@', here)};› {w.perhaps(body)} "
-                f"‹{{ {kind} {v} = {u}[{there}]; {w.use(body, f'({tag}[{there}] ? {v}.d : {read})')} }}›")
+                f"‹{{ {kind} {v} = {u}[{there}]; "
+                f"{w.use(body, f'({tag}[{there}] ? {v}.d : {read})')} }}›")
 
     return (f"@unions; {kind} {u}[2]; int {tag}[2] = {{1, 1}}; {u}[0].d = {w.leaf(s)}; "
             f"{u}[1].d = 0.5; {w.loop(s, step)}")
@@ -243,7 +247,8 @@ def records(w: Writer, s: Scope) -> str:
     order = w.global_name("order")
     w.define(f"{tag} {{ {'; '.join(members)}; }};")
     w.define(f"static int {order}(const void *a, const void *b) {{ const double gap = VALUE((("
-             f"const {tag} *)a)->d) - VALUE(((const {tag} *)b)->d); return (gap > 0) - (gap < 0); }}")
+             f"const {tag} *)a)->d) - VALUE(((const "
+             f"{tag} *)b)->d); return (gap > 0) - (gap < 0); }}")
     reads = {"single f": f"{h}[(#) % {size}].f", "real d": f"{h}[(#) % {size}].d"}
     arrays = [Array(reads[member]) for member in members if member in reads]
     arrays += [Array(f"{h}[(#) % {size}].p[1]", writable=False)] * ("const real *p" in members)
@@ -258,8 +263,10 @@ def records(w: Writer, s: Scope) -> str:
     s = s.sealed()
     inner = s.given(*arrays)
     return (f"@heap_growth; @mixed_structs; @memcpy; {tag} *{h} = 0; int {size} = 0; {insert(s)} "
-            f"‹{w.loop(inner, insert)}› {f'‹qsort({h}, {size}, sizeof *{h}, {order});›' * w.chance(0.4)} "
-            f"{w.block(inner)} {' '.join(w.use(s, '(real)' + w.at(a, s)) for a in arrays)} free({h});")
+            f"‹{w.loop(inner, insert)}› "
+            f"{f'‹qsort({h}, {size}, sizeof *{h}, {order});›' * w.chance(0.4)} "
+            f"{w.block(inner)} {' '.join(w.use(s, '(real)' + w.at(a, s)) for a in arrays)} "
+            f"free({h});")
 
 
 def arena(w: Writer, s: Scope) -> str:
@@ -277,7 +284,8 @@ def arena(w: Writer, s: Scope) -> str:
 def returned_pointer(w: Writer, s: Scope) -> str:
     name, p, view = w.global_name("pick"), w.name("p"), "struct " + w.global_name("view")
     w.define(f"{view} {{ {w.one_of('real *', 'unsigned long ')}at; real by; }};")
-    w.define(f"static {view} {name}(real *p, real *q, int n) {{ if (n > 6) return {name}(q, p, n - 5); "
+    w.define(f"static {view} {name}(real *p, real *q, int n) {{ if (n > 6) return "
+             f"{name}(q, p, n - 5); "
              f"{view} v; v.at = (__typeof__(v.at))(VALUE(p[n]) > VALUE(q[n]) ? p : q); "
              "v.by = p[n] * q[1]; return v; }")
     return (f"@aliasing; {view} v = {name}({w.pointer(s, True)}, {w.pointer(s, True)}, n); "
@@ -331,7 +339,8 @@ def exceptions(w: Writer, s: Scope) -> str:
                 f"{w.perhaps(throwing)}")
 
     def attempt(body: Scope) -> str:
-        return (f"try {{ {w.perhaps(body.leaving('throw 2;'))} real r = {name}({w.arguments(body)}); "
+        return (f"try {{ {w.perhaps(body.leaving('throw 2;'))} real r = "
+                f"{name}({w.arguments(body)}); "
                 f"{w.use(body, 'r')} }} catch ({w.one_of('int', '...')}) {{ {w.block(body)} }}")
 
     w.function(s, name, text)
@@ -344,7 +353,8 @@ def virtual_call(w: Writer, s: Scope) -> str:
     w.define(f"struct {base} {{ real d; virtual ~{base}() {{}} virtual {head} = 0; }};")
     arrays = (plain("q", False, False), plain("p", True, False))
     for number in "12":
-        body = w.body(arrays, s, lambda inner: f"@indirect_calls; {w.block(inner.given('this->d'))}")
+        body = w.body(arrays, s,
+                      lambda inner: f"@indirect_calls; {w.block(inner.given('this->d'))}")
         w.define(f"struct {base}_{number} : {base} {{ int k[{number}]; {head} override {body} }};")
     return (f"{base} *{o} = {w.condition(s)} ? ({base} *)new {base}_1 : new {base}_2; "
             f"{o}->d = {w.leaf(s)}; real r = {o}->run({w.arguments(s)}); "

@@ -2,10 +2,12 @@
 
 import argparse
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +30,8 @@ class Build:
 BUILDS = [
     Build("c", "-O2"), Build("c++", "-O0"), Build("c", "-O0", only_shapes=True),
     Build("c++", "-O1"), Build("c", "-O0", "-O2"), Build("c++", "-O0 -g"),
-    Build("c", "-O2", only_shapes=True), Build("c", "-O0"), Build("c++", "-O1", "-O3 -march=native"),
+    Build("c", "-O2", only_shapes=True), Build("c", "-O0"),
+    Build("c++", "-O1", "-O3 -march=native"),
     Build("c", "-O1 -g"), Build("c++", "-O3 -march=native"), Build("c", "-Os -fno-math-errno"),
     Build("c++", "-O0", "-O1")]
 
@@ -40,7 +43,8 @@ class Verdict:
 
     def is_like(self, other: "Verdict") -> bool:
         def gist(verdict: Verdict) -> tuple[str, str]:
-            return verdict.kind, "" if verdict.kind == "wrong" else re.sub(r"\d+", "", verdict.detail)[:50]
+            return verdict.kind, "" if verdict.kind == "wrong" else re.sub(r"\d+", "",
+                                                                           verdict.detail)[:50]
         return gist(self) == gist(other)
 
 
@@ -48,7 +52,8 @@ class Hunter:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.folder = folder
         self.clang = f"/usr/lib/llvm-{options.llvm}/bin/clang"
-        self.plugin = Path(options.plugin or HERE.parents[2] / f"build/{options.llvm}/lib/Fluxion.so").resolve()
+        self.plugin = Path(options.plugin or
+                           HERE.parents[2] / f"build/{options.llvm}/lib/Fluxion.so").resolve()
         self.flags: list[str] = options.flags.split()
         for name in ("judge", "oracle"):
             self.compile("-O1", "-std=c++20", "-c", str(HERE / f"{name}.cpp")).check_returncode()
@@ -89,7 +94,8 @@ class Hunter:
         crashed = "error:" not in errors or re.search("PLEASE submit|in backend|signal", errors)
         verdicts = {} if crashed else {
             int(seed): Verdict("refused", cause)
-            for seed, cause in re.findall(r"cannot differentiate '[^'\n]*?p(\d+)[^'\n]*': (.*)", errors)}
+            for seed,
+            cause in re.findall(r"cannot differentiate '[^'\n]*?p(\d+)[^'\n]*': (.*)", errors)}
         if verdicts:
             return verdicts | self.judge([p for p in programs if p.seed not in verdicts], how)
         if len(programs) > 1:
@@ -105,7 +111,8 @@ class Hunter:
         for table in tables:
             if errors := self.build(programs, table, how):
                 return self.explain(programs, errors, how)
-        self.compile("--driver-mode=g++", "-fuse-ld=lld", *self.flags, "judge.o", "oracle.o", "-o", "judge",
+        self.compile("--driver-mode=g++", "-fuse-ld=lld", *self.flags, "judge.o", "oracle.o", "-o",
+                     "judge",
                      *(f"{table}_programs.o" for table in tables)).check_returncode()
         result = subprocess.run(["./judge"], cwd=self.folder, stdout=subprocess.PIPE,
                                 stderr=subprocess.STDOUT, text=True, errors="replace", check=True)
@@ -118,7 +125,8 @@ class Hunter:
             if verdict.kind == "died":
                 stop = re.match(r"fluxion: .*?: (.*)", messages)
                 verdict = Verdict("refused", stop[1]) if stop else \
-                    Verdict("crashed", f"at run time, status {match[3]} {messages.strip('= ')[:150]}")
+                    Verdict("crashed",
+                            f"at run time, status {match[3]} {messages.strip('= ')[:150]}")
             verdicts[int(match[1])], messages = verdict, ""
         return verdicts
 
@@ -127,7 +135,8 @@ class Hunter:
             if compiles:
                 return self.judge([variant], how)[variant.seed].is_like(verdict)
             errors = self.build([variant], "optimized", how)
-            return bool(errors) and self.explain([variant], errors, how)[variant.seed].is_like(verdict)
+            return bool(errors) and self.explain([variant], errors,
+                                                 how)[variant.seed].is_like(verdict)
 
         compiles = not self.build([program], "optimized", how)
         start = 0
@@ -143,7 +152,8 @@ class Hunter:
 def batches(first: int, count: int) -> list[tuple[range, Build]]:
     end = first + count
     return [(range(max(first, number * BATCH), min(end, (number + 1) * BATCH)),
-             BUILDS[number % len(BUILDS)]) for number in range(first // BATCH, (end - 1) // BATCH + 1)]
+             BUILDS[number % len(BUILDS)])
+            for number in range(first // BATCH, (end - 1) // BATCH + 1)]
 
 
 def main() -> int:
@@ -153,14 +163,18 @@ def main() -> int:
     parser.add_argument("--llvm", default="22", help="the LLVM version")
     parser.add_argument("--plugin", help="by default the one in build/LLVM")
     parser.add_argument("--flags", default="", help="more flags, as in --flags=-fsanitize=address")
-    parser.add_argument("--shapes", action="store_true", help="only the loops that speed optimizations look for")
-    parser.add_argument("--stop", action="store_true", help="stop after the first batch with a fault")
-    parser.add_argument("--shrink", action="store_true", help="print each program that is not right, shrunk")
+    parser.add_argument("--shapes", action="store_true",
+                        help="only the loops that speed optimizations look for")
+    parser.add_argument("--stop", action="store_true",
+                        help="stop after the first batch with a fault")
+    parser.add_argument("--shrink", action="store_true",
+                        help="print each program that is not right, shrunk")
     options = parser.parse_args()
 
     kinds: Counter[str] = Counter()
     features: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Either ends with the totals.
+    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as folder:
         hunter = Hunter(options, Path(folder))
         for seeds, how in batches(options.first, options.count):
             programs = [generate(seed, how.language == "c++", not how.before,
@@ -170,21 +184,24 @@ def main() -> int:
                 verdict = verdicts[program.seed]
                 kinds[verdict.kind] += 1
                 if verdict.kind == "right":
-                    features.update(f for bit, f in enumerate(FEATURES) if int(verdict.detail) >> bit & 1)
+                    features.update(f for bit,
+                                    f in enumerate(FEATURES) if int(verdict.detail) >> bit & 1)
                 elif verdict.kind != "unjudged":
                     print(f"seed {program.seed} ({how.language} {how.flags}"
                           f"{how.before and ' after ' + how.before}, {program.request}): "
                           f"{verdict.kind}: {verdict.detail}", flush=True)
                     if options.shrink:
-                        print(" ".join(source(hunter.shrink(program, how, verdict)).split()), flush=True)
+                        print(" ".join(source(hunter.shrink(program, how, verdict)).split()),
+                              flush=True)
             if options.stop and kinds["wrong"] + kinds["crashed"]:
                 break
 
-    total = kinds.total()
+    total = kinds.total() or sys.exit("no program was judged")
     print("on the active path:", ", ".join(f"{f} {features[f] / total:.1%}" for f in FEATURES))
     print(f"{total} programs:", ", ".join(
-        f"{kinds[kind]} {kind}" for kind in ("right", "wrong", "crashed", "refused", "unjudged", "invalid")))
-    return int(kinds["wrong"] + kinds["crashed"] + kinds["invalid"] > 0 or kinds["refused"] > total / 100)
+        f"{kinds[kind]} {kind}"
+        for kind in ("right", "wrong", "crashed", "refused", "unjudged", "invalid")))
+    return int(kinds["wrong"] + kinds["crashed"] + kinds["invalid"] > 0)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ struct call {
 
 struct program {
   int seed;
-  void (*reset)(void);
+  void (*reset)(void); // NOLINT(modernize-redundant-void-arg): C reads this too.
   // The oracle has only `forward`, and ignores its shadow.
   void (*forward)(struct call *primal, struct call *shadow, const real *c, int n);
   void (*reverse)(struct call *primal, struct call *shadow, const real *c, int n);

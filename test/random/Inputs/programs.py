@@ -62,7 +62,8 @@ def batch_file(programs: list[Program], table: str) -> str:
                   f"FORWARD({name})" * (table != "taped"),
                   f"{program.request}({name})" * (table != "oracle")]
         rows.append(f"{{{program.seed}, {name}_reset, {forward}, {reverse}}}")
-    lines.append(f"C_FUNCTION const struct program {table}_programs[] = {{{', '.join(rows)}, {{0}}}};")
+    lines.append(f"C_FUNCTION const struct program {table}_programs[] = "
+                 f"{{{', '.join(rows)}, {{0}}}};")
     return "\n".join(lines) + "\n"
 
 

@@ -31,7 +31,8 @@ def summing_loop(w: Writer, s: Scope) -> str:
                     f"for (int {k} = 0; {k} < {length}; {k}++) "
                     f"term += {t}[{read}] * {w.expression(each.reading(f'{t}[{k}]'), 1)};")
         elif w.chance(0.5):
-            text = f"‹{w.loop(replace(body.sealed(), total='term'), lambda b: w.use(b, w.expression(b)))}›"
+            inner = replace(body.sealed(), total="term")
+            text = f"‹{w.loop(inner, lambda b: w.use(b, w.expression(b)))}›"
         term = w.one_of("term", "SIN(term)", "term * term", f"term * {w.leaf(body)}")
         add = w.one_of(*[f"{total} += {term};"] * 8, f"{total} -= {term};",
                        f"if ({w.condition(body)}) {total} += {term};",
@@ -46,12 +47,14 @@ def summing_loop(w: Writer, s: Scope) -> str:
     if has_scratch:
         start = (f"real *{t} = (real *)malloc({size} * sizeof(real));" if on_heap else
                  f"real {t}[{size}];") + w.fill(s, plain(t), size)
-        end = f"‹if ({size} > 0) {{ {w.use(s, f'{t}[0]')} }}›" * w.chance(0.15) + f"free({t});" * on_heap
+        end = f"‹if ({size} > 0) {{ {w.use(s, f'{t}[0]')} }}›" * w.chance(0.15) + \
+            f"free({t});" * on_heap
         s = s.sealed() if on_heap else s
     result = w.one_of(*[total] * 4, f"{total} * 0.25", f"{total} / (n + 1)", f"SIN({total})",
                       f"{total} * {w.leaf(s)}", f"({w.condition(s)} ? {total} : {w.leaf(s)})")
     return (f"@summing_loops; real {total} = {w.one_of('0', '0', w.leaf(s))}; {start} "
-            f"{w.loop(s, iteration, w.chance(0.3))} {w.perhaps(s, 0.15)} {s.total} += {result}; {end}")
+            f"{w.loop(s, iteration, w.chance(0.3))} {w.perhaps(s, 0.15)} {s.total} += {result}; "
+            f"{end}")
 
 
 def own_or_given(w: Writer, s: Scope) -> tuple[Array, str, str]:
@@ -77,7 +80,8 @@ def in_place(w: Writer, s: Scope) -> str:
         here = w.at(array, outer)
         inner = w.loop(outer.reading(v), lambda body: f"‹{v} -= 0.25 * {w.at(array, body)} * "
                        f"{w.at(array, body)};› {w.perhaps(body, 0.15)}")
-        store = w.one_of(*[f"{here} = SIN({v});"] * 4, f"if ({w.condition(outer)}) {here} = SIN({v});",
+        store = w.one_of(*[f"{here} = SIN({v});"] * 4,
+                         f"if ({w.condition(outer)}) {here} = SIN({v});",
                          f"{here} = SIN({v}); {a}[0] = {w.leaf(outer)};",
                          f"{v} = SIN({v}); COPY(&{here}, &{v}, sizeof {v});")
         return f"real {v} = {here}; ‹{inner}› {store} {w.perhaps(outer)}"
@@ -114,17 +118,21 @@ def stencil(w: Writer, s: Scope) -> str:
     def sweep(outer: Scope) -> str:
         source = w.one_of(*[old] * 5, new)
         body = outer.counting(i).reading(*(f"{source}[{i} + {k}]" for k in range(3)))
-        terms = " + ".join(f"{w.one_of(w.constant(), w.constant(), w.leaf(body))} * {source}[{i} + {k}]"
+        terms = " + ".join(f"{w.one_of(w.constant(), w.constant(), w.leaf(body))} * {source}[{i} "
+                           f"+ {k}]"
                            for k in w.sample(range(3), w.randint(2, 3)))
-        value = w.one_of(terms, terms, f"SIN({terms})", f"{terms} - {source}[{i} + 1] * {old}[{i}] * 0.1")
+        value = w.one_of(terms, terms, f"SIN({terms})",
+                         f"{terms} - {source}[{i} + 1] * {old}[{i}] * 0.1")
         step = w.one_of("1", "1", "1", "2")
         after = w.one_of(*[f"real *swap = {old}; {old} = {new}; {new} = swap;"] * 2, "",
                          f"MOVE({old}, {new}, 14 * sizeof(real));")
         return (f"for (int {i} = 0; {i} < n; {i} += {step}) {{ {new}[{i} + 1] "
-                f"{w.one_of('=', '=', '+=')} 0.5 * ({value}); {w.perhaps(body, 0.15)} }} ‹{{ {after} }}›")
+                f"{w.one_of('=', '=', '+=')} 0.5 * ({value}); {w.perhaps(body, 0.15)} }} ‹{{ "
+                f"{after} }}›")
 
     steps = w.loop(s, sweep, False) if w.chance(0.7) else sweep(s)
-    return (f"@stencils; {start} {start2} real *{old} = {first.pointer}, *{new} = {second.pointer}; "
+    return (f"@stencils; {start} {start2} real *{old} = {first.pointer}, *{new} = "
+            f"{second.pointer}; "
             f"{steps} {w.use(s, f'{old}[n]')} {end2} {end}")
 
 
@@ -134,7 +142,8 @@ def selection(w: Writer, s: Scope) -> str:
 
     def candidate(body: Scope) -> str:
         inner = replace(body.sealed(), total=v)
-        work = w.loop(inner, lambda b: f"{w.use(b, w.expression(b, 1))} {w.perhaps(b, 0.25)}", False)
+        work = w.loop(inner, lambda b: f"{w.use(b, w.expression(b, 1))} {w.perhaps(b, 0.25)}",
+                      False)
         keep = w.one_of(f"if (VALUE({v}) > VALUE({best}) + 0.001) {best} = {v};",
                         f"{best} = MAX({best}, {v});",
                         f"if ({w.condition(body)}) {best} += {v} * {w.leaf(body)};",

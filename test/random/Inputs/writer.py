@@ -140,7 +140,8 @@ class Writer(Random):
         if self.chance(0.2):
             return f"({self.condition(s)} {self.one_of('&&', '||')} {self.condition(s)})"
         if self.chance(0.6):
-            return f"VALUE({self.leaf(s)}) {self.one_of('<', '>')} {self.one_of('0.1', '-0.2', '0.35')}"
+            return f"VALUE({self.leaf(s)}) {self.one_of('<', '>')} " \
+                f"{self.one_of('0.1', '-0.2', '0.35')}"
         i = self.choice(s.counters + ("n",))
         return self.one_of(f"{i} % 2", f"{i} % 3 == 1", f"{i} > 3", f"{i} < 2", f"{i} != 4")
 
@@ -179,7 +180,8 @@ class Writer(Random):
         outer = self.choice(s.counters + ("n",))
         head = self.one_of(*[f"int {i} = 0; {i} < n; {i}++"] * 6, f"long {i} = 0; {i} < n; {i}++",
                            f"int {i} = n - 1; {i} >= 0; {i}--", f"int {i} = 0; {i} < 3; {i}++",
-                           f"int {i} = 0; {i} < (int){outer}; {i}++", f"int {i} = 0; {i} < 12; {i}++",
+                           f"int {i} = 0; {i} < (int){outer}; {i}++",
+                           f"int {i} = 0; {i} < 12; {i}++",
                            f"int {i} = (int){outer}; {i} < n; {i}++",
                            f"unsigned {i} = 1; {i} <= (unsigned)n; {i} += 2",
                            f"int {i} = 0; {i} < n && ({self.condition(s)} || {i} < 2); {i}++")
@@ -196,7 +198,8 @@ class Writer(Random):
             return f"FILL({array.pointer}, 0, {length} * sizeof(real));"
         k = self.name("k")
         value = self.expression(replace(s, counters=(f"({k} % 13)",)), 1)
-        return f"for (int {k} = 0; {k} < {length}; {k}++) {array.element.replace('#', k)} = {value};"
+        return f"for (int {k} = 0; {k} < {length}; {k}++) {array.element.replace('#', k)} = " \
+            f"{value};"
 
     def body(self, arrays: tuple[Array, ...], s: Scope, text: Callable[[Scope], str]) -> str:
         """The body of a function that has the parameters `real s` and `int n`."""

@@ -1,0 +1,16 @@
+//===- fuzz-spec.cpp - Any text is a spec, or gets an error -----------------------------------===//
+// tools/sanitize builds this with libFuzzer.
+//===------------------------------------------------------------------------------------------===//
+#include "Signature/Spec.h"
+
+using namespace llvm;
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name.
+extern "C" int LLVMFuzzerTestOneInput(const char *Text, size_t Size) {
+  LLVMContext C;
+  const Module M("fuzzed", C);
+  Expected<fluxion::Spec> Parsed = fluxion::Spec::parse({Text, Size}, M);
+  if (!Parsed && toString(Parsed.takeError()).empty())
+    abort();
+  return 0;
+}
