@@ -218,6 +218,14 @@ static void separateFloatsFromAddresses(Function &F) {
       Address->setOperand(0, IRBuilder<>(Address).CreateFreeze(Bits));
 }
 
+/// At -O0, a debug value can get ahead of a landing pad's label. The register allocator then puts
+/// its reloads before the label, where the unwinder skips them.
+static void dropDebugValuesOfLandingPads(Function &F) {
+  for (LandingPadInst *Pad : collect<LandingPadInst>(F))
+    for (Instruction &I : *Pad->getParent())
+      I.dropDbgRecords();
+}
+
 void Engine::finish() {
   Module &M = Shared->M;
   for (std::optional<Clones> &Copies : Shared->Copies)
@@ -230,6 +238,7 @@ void Engine::finish() {
     if (!F.getName().starts_with("fluxion."))
       continue;
     separateFloatsFromAddresses(F);
+    dropDebugValuesOfLandingPads(F);
     finishLocations(F);
     verify(F);
   }
