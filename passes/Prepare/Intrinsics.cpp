@@ -58,7 +58,7 @@ static Value *emitGenericEquivalent(IRBuilderBase &B, CallBase &Call) {
   return Name.starts_with("llvm.x86.") ? emitX86Equivalent(B, Call) : nullptr;
 }
 
-/// Knows the empty string and comments, which return their operand, and minimum and maximum.
+/// Knows the empty string and comments, which return their operand, and Eigen's min, max and fma.
 static Value *emitAssemblyEquivalent(IRBuilderBase &B, CallBase &Call) {
   const auto *Assembly = cast<InlineAsm>(Call.getCalledOperand());
   StringRef Text = StringRef(Assembly->getAsmString()).trim();
@@ -68,6 +68,10 @@ static Value *emitAssemblyEquivalent(IRBuilderBase &B, CallBase &Call) {
   const bool IsBlank = Text.empty() || (Text.starts_with("#") && !Text.contains('\n'));
   if (IsBlank && Call.arg_size() == 1 && Constraints.contains(",0"))
     return Call.getArgOperand(0);
+
+  if (Call.arg_size() == 3 && Call.getType()->isFPOrFPVectorTy() && Constraints.ends_with(",0") &&
+      (Text == "vfmadd231pd $1, $2, $0" || Text == "vfmadd231ps $1, $2, $0"))
+    return B.CreateIntrinsic(Call.getType(), Intrinsic::fma, SmallVector<Value *>(Call.args()));
 
   Text.consume_front("v");
   const StringRef Mnemonic = Text.split(' ').first;

@@ -22,6 +22,9 @@ static double avx(const double *x, int n) {
   v = _mm256_fmaddsub_pd(v, _mm256_i32gather_pd(x, _mm_set_epi32(0, n - 1, 0, 2), 8), a);
   v = _mm256_blendv_pd(v, _mm256_sqrt_pd(_mm256_mul_pd(v, v)), _mm256_cmp_pd(a, v, _CMP_GT_OQ));
   v = _mm256_hsub_pd(_mm256_min_pd(v, a), _mm256_permutevar_pd(v, mask));
+  __asm__("vfmadd231pd %[a], %[b], %[c]"
+          : [c] "+x"(v)
+          : [a] "x"(a), [b] "x"(a * a)); // As in Eigen.
   double out[4] = {1, 1, 1, x[0]};
   _mm256_maskstore_pd(out, mask, _mm256_permute2f128_pd(v, a, 0x21));
   return out[0] * out[1] + out[2] * out[3] + _mm_cvtsd_f64(_mm256_castpd256_pd128(v));

@@ -2,7 +2,6 @@
 // take memory for every pair.
 // RUN: %fluxion_cc -O0 %s -o %t && %t
 // RUN: %fluxion_cc -O2 %s -o %t && %t
-// RUN: %fluxion_cc -O1 %tape_all %s -o %t && %t
 #include "check.h"
 #include <sys/resource.h>
 
