@@ -29,12 +29,13 @@ static bool isScale(const Instruction *I) { return operationOf(I) == Op::Scale; 
 
 /// In a loop that vectorizes, a guard is a cheap mask and a branch is ruinous.
 static bool mayVectorize(const Loop *L) {
-  return L && L->isAnnotatedParallel() && none_of(*L->getHeader(), [](const Instruction &I) {
+  const BasicBlock *Latch = L ? L->getLoopLatch() : nullptr;
+  return Latch && L->isAnnotatedParallel() && none_of(*L->getHeader(), [&](const Instruction &I) {
            const MathRule *Rule = isa<CallBase>(I) ? mathRuleFor(I) : nullptr;
-           const auto *Next = isa<PHINode>(I)
-                                  ? dyn_cast<FPMathOperator>(
-                                        cast<PHINode>(I).getIncomingValueForBlock(I.getParent()))
-                                  : nullptr;
+           const auto *Next =
+               isa<PHINode>(I)
+                   ? dyn_cast<FPMathOperator>(cast<PHINode>(I).getIncomingValueForBlock(Latch))
+                   : nullptr;
            return (Rule && !is_contained<StringRef>(
                                {"fma", "fabs", "copysign", "fmax", "floor", "sqrt"}, Rule->Name)) ||
                   (Next && !Next->hasAllowReassoc() && is_contained(Next->operands(), &I));
