@@ -243,6 +243,7 @@ void MemoryGraph::solve() {
         fold(Flows[Index].To, Stride);
     }
     for (const NodeId Id : Touched.takeVector())
+      // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
       for (size_t I = 0; I < Nodes[Id].Flows.size(); ++I)
         follow(Flows[Nodes[Id].Flows[I]]);
   }

@@ -192,6 +192,7 @@ static void eraseUnused(Module &M) {
       if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
         Reached.insert(Operand);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
   for (size_t Next = 0; Next < Reached.size(); ++Next) {
     AddOperands(*cast<User>(Reached[Next]));
     if (const auto *F = dyn_cast<Function>(Reached[Next]))
