@@ -8,6 +8,8 @@
 #include "Prepare/Sizes.h"
 #include "Prepare/Variadics.h"
 #include "Support/Editing.h"
+#include "Support/Origin.h"
+#include "Support/Remarks.h"
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -93,6 +95,8 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
     if (CallBase *Retyped =
             Callee->getName().ends_with("_") ? retypeFortranCall(Call, *Model) : nullptr)
       return redirect(*Retyped, InModel, Frozen);
+    if (IRBuilder<> B(&Call); !Frozen)
+      noteRule(B, "uses the built-in model of '" + sourceName(*Callee) + "'");
     Body = Model;
   }
   const bool IsInactive = Callee->hasFnAttribute(InactiveAttribute);

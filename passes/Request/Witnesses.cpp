@@ -8,6 +8,7 @@
 #include "Library/Library.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
+#include "Support/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -175,7 +176,13 @@ Function *Witnesses::dispatcher(Function &F, ArrayRef<const Witness *> Choices, 
     StandIn->removeFnAttr(Attribute::OptimizeNone);
     StandIn->removeFnAttr(Attribute::NoInline);
     StandIn->addFnAttr(Attribute::AlwaysInline);
-    IfCovered(W->Covers, [&] { return callWithAbi(B, *StandIn, argumentsOf(*Chooser)); });
+    IfCovered(W->Covers, [&] {
+      noteRule(B,
+               (W->From < Witness::LinearExport ? "uses the rule '" + demangle(W->Rule) + "' for '"
+                                                : "uses the exported derivative of '") +
+                   sourceName(*W->Original) + "'");
+      return callWithAbi(B, *StandIn, argumentsOf(*Chooser));
+    });
     if (!StringRef(W->Covers).contains('c')) {
       B.CreateUnreachable();
       return Chooser;

@@ -1,6 +1,7 @@
 //===- Engine.cpp - Build the derivatives of one module ---------------------------------------===//
 #include "Transform/Engine.h"
 
+#include "Analysis/Explain.h"
 #include "Analysis/Obstacles.h"
 #include "Analysis/Parallelism.h"
 #include "Prepare/Regions.h"
@@ -115,9 +116,11 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   State &S = *Shared;
   // A pattern must see the inside of each differential, as reverse mode does.
   Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse() || Wanted.Union), S.Opt);
+  announce(P, Wanted);
   Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
   ControlFlows Flows = specialize(P, Wanted, S.Opt, S.Opts, Aliasing);
   const Findings Found(P, Wanted);
+  explainActivity(Found);
   if (Error E = checkParallelism(Found, Wanted))
     return E;
   if (Error E = checkForObstacles(Found))

@@ -11,6 +11,7 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
+#include "Support/Remarks.h"
 #include "Transform/MinCut.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -80,6 +81,12 @@ public:
       else if (const Place *Read = Accesses.readBy(*cast<Instruction>(V)))
         Plan.Reloaded.insert(Read->Class);
     }
+    remarkByLine(Sweep.function(), "Recomputed", "recomputes", [&](const Instruction &I) {
+      const auto *Found = Values.find(const_cast<Instruction *>(&I));
+      return Found != Values.end() && Network.isWithSource(Found->second.Available) &&
+             !Plan.Kept.contains(Found->first) &&
+             (isa<LoadInst>(I) || I.getType()->isFPOrFPVectorTy());
+    });
     Sweep.Undos.remove_if([&](const auto &Entry) {
       const Instruction &Store = *Entry.first;
       if (!Network.isWithSource(Undone.lookup(&Store))) {

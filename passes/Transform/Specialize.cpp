@@ -11,6 +11,7 @@
 #include "Prepare/Regions.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
+#include "Support/Remarks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -152,9 +153,11 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
       break;
     P.addCallees();
   }
-  for (Function *F : P.functions())
+  for (Function *F : P.functions()) {
+    remarkOnNotedRules(*F);
     for (CallBase *Call : collect<CallBase>(*F))
       Call->setMetadata(TriedKind, nullptr);
+  }
 
   exposeSynchronization(P, Opt);
   if (honoursMarks(Wanted))

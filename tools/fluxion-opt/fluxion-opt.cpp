@@ -2,6 +2,7 @@
 // The output is written only once everything has succeeded, and replaces an old file in one step.
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/Pass.h"
+#include "Explanation.h"
 #include "Request/Declarations.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -34,6 +35,10 @@ static cl::opt<bool> PrintTypes(
     "print-types",
     cl::desc("Print the type of each declared derivative, and write a module only with -o"),
     cl::cat(Category));
+static cl::opt<bool> Explain("explain",
+                             cl::desc("Print by source line what is active, taped and recomputed, "
+                                      "and which rules are used; write a module only with -o"),
+                             cl::cat(Category));
 static cl::opt<bool>
     LinkOnly("link-only", cl::desc("Only link, and list the specs so that they survive llvm-link"),
              cl::cat(Category));
@@ -54,7 +59,18 @@ EXAMPLES:
 namespace {
 /// Prints and counts errors, where LLVM would exit at the first.
 struct Printer : DiagnosticHandler {
+  explicit Printer(Explanation &Remarks) : Remarks(Remarks) {}
+
+  bool isPassedOptRemarkEnabled(StringRef Pass) const override {
+    return (Explain && Pass == "fluxion") || DiagnosticHandler::isPassedOptRemarkEnabled(Pass);
+  }
+
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    if (const auto *Remark = dyn_cast<OptimizationRemark>(&Info);
+        Explain && Remark && StringRef(Remark->getPassName()) == "fluxion") {
+      Remarks.add(*Remark);
+      return true;
+    }
     if (Info.getSeverity() == DS_Remark)
       return false;
     errs() << "fluxion-opt: " << LLVMContext::getDiagnosticMessagePrefix(Info.getSeverity())
@@ -69,6 +85,8 @@ struct Printer : DiagnosticHandler {
     errs() << "\n";
     return true;
   }
+
+  Explanation &Remarks;
 };
 } // namespace
 
@@ -140,7 +158,7 @@ static Error writeModule(const Module &M) {
   return Problem ? createFileError(Output, Problem) : Error::success();
 }
 
-static Error run(LLVMContext &C) {
+static Error run(LLVMContext &C, const Explanation &Remarks) {
   if (Inputs.empty())
     Inputs.push_back("-");
   std::unique_ptr<Module> M;
@@ -157,9 +175,9 @@ static Error run(LLVMContext &C) {
   Settings.Types = PrintTypes ? &outs() : nullptr;
   if (Error E = optionsFromCommandLine().moveInto(Settings.Opts))
     return E;
-  if (LinkOnly && (PrintTypes || !Specs.empty()))
-    return createStringError(
-        "--link-only differentiates nothing; leave out --differentiate and --print-types");
+  if (LinkOnly && (PrintTypes || Explain || !Specs.empty()))
+    return createStringError("--link-only differentiates nothing; leave out --differentiate, "
+                             "--explain and --print-types");
   for (const StringRef Text : Specs) {
     const auto [Name, Clauses] = getToken(Text);
     Expected<Function *> F = findFunction(*M, Name.ltrim('@'));
@@ -174,7 +192,10 @@ static Error run(LLVMContext &C) {
     differentiate(*M, Settings);
   if (C.getDiagHandlerPtr()->HasErrors)
     return createStringError("no output was written");
-  return PrintTypes && !Output.getNumOccurrences() ? Error::success() : writeModule(*M);
+  if (Explain)
+    Remarks.print(Output == "-" && Output.getNumOccurrences() ? errs() : outs());
+  return (PrintTypes || Explain) && !Output.getNumOccurrences() ? Error::success()
+                                                                : writeModule(*M);
 }
 
 int main(int Count, char **Arguments) {
@@ -187,9 +208,10 @@ int main(int Count, char **Arguments) {
   });
   cl::ParseCommandLineOptions(
       Count, Arguments, "Links LLVM modules and generates the derivatives that they ask for\n");
+  Explanation Remarks;
   LLVMContext C;
-  C.setDiagnosticHandler(std::make_unique<Printer>());
-  if (Error E = run(C)) {
+  C.setDiagnosticHandler(std::make_unique<Printer>(Remarks));
+  if (Error E = run(C, Remarks)) {
     errs() << "fluxion-opt: error: " << toString(std::move(E)) << "\n";
     return 1;
   }
