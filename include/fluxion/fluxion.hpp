@@ -7,6 +7,7 @@
 #ifndef FLUXION_FLUXION_HPP
 #define FLUXION_FLUXION_HPP
 
+#include <fluxion/check.hpp>
 #include <fluxion/checkpoints.hpp>
 #include <fluxion/detail/rules.hpp>
 #include <fluxion/matrices.hpp>
