@@ -19,7 +19,7 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr StringLiteral SavedRules = "fluxion.link.rules", Pinned = "fluxion-pinned";
-static constexpr StringLiteral UnmetPrefix = "fluxion_unmet_where_";
+static constexpr StringLiteral UnmetPrefix = "fluxion_unmet_where_", TiePrefix = "fluxion_tie_";
 
 CallInst *callOpaquely(IRBuilderBase &B, Function &Callee, ArrayRef<Value *> Args) {
   CallInst *Call = callWithAbi(B, Callee, Args);
@@ -169,6 +169,19 @@ Function *Witnesses::dispatcher(Function &F, ArrayRef<const Witness *> Choices, 
   };
   IfCovered(std::string(F.arg_size(), 'c'), [&] { return emitFallback(B, F, /*IsVaried=*/false); });
   for (const Witness *W : Choices) {
+    // What two rules of one rank both cover goes to a function without a body, which is refused.
+    for (const Witness *Rival : Choices)
+      if (W < Rival && W->From == Rival->From &&
+          count(W->Covers, 'd') == count(Rival->Covers, 'd')) {
+        std::string Both = W->Covers;
+        for (auto [Letter, Other] : zip_equal(Both, Rival->Covers))
+          Letter = Other == 'c' ? Other : Letter;
+        IfCovered(Both, [&] {
+          return B.CreateCall(M.getOrInsertFunction((TiePrefix + W->Original->getName()).str(),
+                                                    F.getFunctionType()),
+                              argumentsOf(*Chooser));
+        });
+      }
     // What is transposed for reverse mode is ordinary code, and so has derivatives of any order.
     const bool IsTraced = W->From == Witness::JVP && IsNested;
     Function *StandIn = sparing(Reverse || IsTraced ? *W->Reverse : *W->Forward, *W->Original,
@@ -240,6 +253,11 @@ Error Witnesses::explain(Error E) const {
       R->Cause = "'" + sourceName(*F) + "' is differentiable only where " + Unmet +
                  ", which does not hold";
       R->Remedy = "use types that meet the requirement, or keep its arguments constant";
+      R->LacksBody = false;
+    }
+    if (const StringRef Name = StringRef(R->Cause).split(TiePrefix).second; !Name.empty()) {
+      R->Cause = "two rules of '" + demangle(Name.split('\'').first) + "' match equally well";
+      R->Remedy = "add a rule for exactly the arguments that are differentiated here";
       R->LacksBody = false;
     }
     return Error(std::move(R));
