@@ -154,10 +154,13 @@ Function *modelOf(const Function &F, Runtime &RT) {
   // Each caller declares a Fortran routine in its own way, so only the call can be checked.
   if (F.getName().ends_with("_") && RT.typeOf("model_" + F.getName()))
     return RT.get("model_" + F.getName());
+  // Flang 19 gives its runtime's subroutines an empty struct for a result.
+  FunctionType *Ty = F.getFunctionType();
+  if (F.getReturnType()->isEmptyTy())
+    Ty = FunctionType::get(Type::getVoidTy(F.getContext()), Ty->params(), false);
   // Releases of a library may give one function different types.
   for (const StringRef Suffix : {"", "_variant"})
-    if (const std::string Name = ("model_" + tableName(F) + Suffix).str();
-        RT.typeOf(Name) == F.getFunctionType())
+    if (const std::string Name = ("model_" + tableName(F) + Suffix).str(); RT.typeOf(Name) == Ty)
       return RT.get(Name);
   return nullptr;
 }

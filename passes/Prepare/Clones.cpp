@@ -106,7 +106,8 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
   const bool Fits =
       Body &&
       (Body->getFunctionType() == Call.getFunctionType() ||
-       (Body->getReturnType() == Call.getType() &&
+       ((Body->getReturnType() == Call.getType() ||
+         (Call.getType()->isEmptyTy() && Call.use_empty())) &&
         equal(Body->getFunctionType()->params(), typesOf(SmallVector<Value *>(Call.args())))));
   if (!Fits)
     return nullptr;
@@ -115,7 +116,8 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
   CallBase *New =
       callLike(Call, &Copy,
                Body->isVarArg() ? packVariableArguments(Call) : SmallVector<Value *>(Call.args()));
-  Call.replaceAllUsesWith(New);
+  if (!Call.use_empty())
+    Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
   return New;
 }
