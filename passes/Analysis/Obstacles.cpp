@@ -87,6 +87,26 @@ static bool isUnderstood(const IntrinsicInst &Call) {
                       Call.getIntrinsicID());
 }
 
+/// Whether the bytes of active floats go into a string through \p Call, which handles text.
+static bool hidesFloatsInText(const Findings &Found, const CallBase &Call) {
+  if (const std::optional<Cell> Bytes = Found.Graph.pointeeOf(&Call))
+    if (const Node &N = Found.Graph[Bytes->Node];
+        N.is(Node::Written) && Found.Active.isAdopted(N) && Found.Active.isVaried(Bytes->Node))
+      return true;
+  // Such a member takes a pointer to characters, and then a count.
+  const StringRef Name = Call.getCalledOperand()->getName();
+  if (!Name.starts_with("_ZNSt7__cxx1112basic_string") || !Name.contains("PKcm"))
+    return false;
+  return any_of(seq<unsigned>(1, Call.arg_size() - 1), [&](unsigned Index) {
+    const std::optional<Cell> Source = Found.Graph.pointeeOf(Call.getArgOperand(Index));
+    if (!Source || !Call.getArgOperand(Index + 1)->getType()->isIntegerTy())
+      return false;
+    const Node &N = Found.Graph[Source->Node];
+    return N.Slots.empty() && !Found.Known.Integers.any(Source->Node) &&
+           Found.Active.isVaried(*Source, 1);
+  });
+}
+
 static Error checkCall(const Findings &Found, const CallBase &Call) {
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   const std::string Name = Callee ? "'" + sourceName(*Callee) + "'" : "";
@@ -94,6 +114,9 @@ static Error checkCall(const Findings &Found, const CallBase &Call) {
   if (Kind == Effect::Jumps)
     return refuse(Call, Name + " leaves the order of calls and returns",
                   "return an error code or throw an exception instead");
+  if (Kind == Effect::Text && hidesFloatsInText(Found, Call))
+    return refuse(Call, "the bytes of active floats are kept in a string",
+                  "keep them in a container of floats, or make them constants first");
   if (const auto Thrown = Found.Graph.pointeeOf(&Call); Kind == Effect::Exception) {
     SetVector<NodeId> Reached;
     Found.Graph.addReachable(&Call, Reached);

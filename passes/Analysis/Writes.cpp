@@ -80,7 +80,7 @@ private:
 
   bool clearsUnknownBytes() const {
     const auto *Fill = dyn_cast<MemSetInst>(&Write);
-    const auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
+    const auto *Byte = dyn_cast_or_null<Constant>(Fill ? Fill->getValue() : Stored);
     return Byte && Byte->isNullValue() && Target.Slots.empty() && none_of(To, [&](Cell Start) {
              return Found.Known.Integers.overlaps(Start, Plan.Window);
            });

@@ -88,10 +88,11 @@ ShadowAddress Linearizer::addressOf(Value *Pointer) {
     const bool Creates = Found.Active.isAdopted(*Target) && Found.Sources.mayBeForeign(Pointer);
     const bool MayBeGlobal = !Found.shadowedGlobals().empty() && !isa<Constant>(Pointer) &&
                              (Target->hasMutableGlobal() || (Target->Regions & Node::GlobalRegion));
+    // This also runs on paths that leave the pointer undefined and never use it.
     if (Creates || MayBeGlobal)
       Address.Pointer = RT.call(B, "adopt",
-                                {Own.tape(), Pointer, Address.Pointer, B.getInt1(Creates),
-                                 B.getInt1(Target->hasMutableGlobal())});
+                                {Own.tape(), B.CreateFreeze(Pointer), Address.Pointer,
+                                 B.getInt1(Creates), B.getInt1(Target->hasMutableGlobal())});
     Address.Present = B.CreateIsNotNull(Address.Pointer);
   }
   return Addresses[Pointer] = Address;

@@ -166,7 +166,8 @@ FX_INLINE void MODEL(scal)(SCAL) {
 }
 
 FX_INLINE void MODEL(copy)(COPY) {
-  product(1, X, x, SCALAR, &one, 0, Y, y);
+  if (x != y || V(incx) != V(incy))
+    product(1, X, x, SCALAR, &one, 0, Y, y);
   BLAS(copy)(IN(n), R(x, incx), W(y, incy));
 }
 
