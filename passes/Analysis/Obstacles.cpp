@@ -6,6 +6,7 @@
 #include "Library/Library.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
+#include "Support/Imports.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -37,12 +38,14 @@ static SmallVector<const Value *> globalsOfCallbacks(const MemoryGraph &G,
 }
 
 /// Adds the globals that a direct call can get at: by their names, or by calling back.
-static void addGlobals(const Findings &Found, const CallBase &Call, SetVector<NodeId> &Reached) {
-  for (const Value *Global : globalsOfCallbacks(Found.Graph, Reached.getArrayRef()))
+/// Its arguments lead to \p Given.
+static void addGlobals(const Findings &Found, const CallBase &Call, const SetVector<NodeId> &Given,
+                       SetVector<NodeId> &Reached) {
+  for (const Value *Global : globalsOfCallbacks(Found.Graph, Given.getArrayRef()))
     Found.Graph.addReachable(Global, Reached);
   // A global that the program writes and never reads matters only if the call passes it on.
-  if (Found.Active.isUseful(&Call) ||
-      any_of(Reached, [&](NodeId Id) { return Found.Active.isUseful(Id); }))
+  if (Found.Active.isUseful(&Call) || any_of(concat<const NodeId>(Given, Reached),
+                                             [&](NodeId Id) { return Found.Active.isUseful(Id); }))
     for (const GlobalVariable &Global : Call.getModule()->globals())
       if (!Global.hasLocalLinkage())
         Found.Graph.addReachable(&Global, Reached);
@@ -65,9 +68,24 @@ bool touchesActiveData(const Findings &Found, const CallBase &Call) {
   }
   if (!Call.isInlineAsm() && !isa<IntrinsicInst>(Call) && !Call.isIndirectCall() &&
       !Call.onlyAccessesInaccessibleMemOrArgMem())
-    addGlobals(Found, Call, Reached);
+    addGlobals(Found, Call, Reached, Reached);
   return any_of(Reached, [&](NodeId Id) {
     return Active.isVaried(Id) || (isMirrored(Found.Graph[Id]) && Found.needsShadow(Id));
+  });
+}
+
+/// An imported derivative covers the parameters and the results, and nothing else.
+static bool reachesActiveGlobal(const Findings &Found, const CallBase &Call) {
+  SetVector<NodeId> Given, Reached;
+  for (const Value *Arg : Call.args())
+    Found.Graph.addReachable(Arg, Given);
+  addGlobals(Found, Call, Given, Reached);
+  return any_of(Reached, [&](NodeId Id) {
+    const auto &Objects = Found.Graph[Id].Objects;
+    const bool IsReadOnly = !Objects.empty() && all_of(Objects, [](const Value *Object) {
+      return isa<GlobalVariable>(Object) && !isShadowableGlobal(Object);
+    });
+    return !IsReadOnly && Found.Active.isVaried(Id);
   });
 }
 
@@ -124,6 +142,15 @@ static Error checkCall(const Findings &Found, const CallBase &Call) {
       return refuse(Call, "an exception carries active data to its handler",
                     "pass that data through a variable, or make it a constant first");
   }
+  if (Kind == Effect::Inert && Callee && Callee->hasFnAttribute(ImportedAttribute) &&
+      reachesActiveGlobal(Found, Call))
+    return lackingBody(
+        refuse(Call,
+               "'" + Callee->getFnAttribute(ImportedAttribute).getValueAsString() +
+                   "' can reach active data through a global, which its imported derivative does "
+                   "not cover",
+               "pass that data as an argument, make the global static or const, or build with "
+               "-flto or llvm-link"));
   if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
     return !isUnderstood(*Intrinsic) && touchesActiveData(Found, Call)
                ? refuse(Call, "the intrinsic " + Name + " has no derivative rule",

@@ -5,6 +5,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Request/Definer.h"
 
+#include "Request/Overlaps.h"
 #include "Support/Editing.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -114,13 +115,21 @@ Function *Definer::buildFused(Kind K, const Shape &S) {
   const Request &Asked = request(K == Kind::Transpose ? Form::Transpose : Sweeps);
   const bool Returns = !Asked.Wanted.Target->getReturnType()->isVoidTy();
 
+  const auto UsesCallers = [](const Port &P) {
+    return !P.IsOverwritten || (P.IsInput && P.IsResult);
+  };
+  if (K != Kind::Transpose)
+    requireDistinct(B, Wanted.runtime(), Sig, Given.Primals, nameOf(K), [&](const Port &P) {
+      return UsesCallers(P) && Given.Pointers[&P - Sig.ports().data()];
+    });
+
   SmallVector<Buffer> Shadows;
   const size_t Ports = Sig.ports().size();
   for (auto [Index, Pointer] : enumerate(Given.Pointers)) {
     const Port &P = Sig.ports()[Index % Ports];
     Value *Count = B.countOf(P, Given.Primals);
-    const bool IsCallers = Pointer && (!P.IsOverwritten || (P.IsInput && P.IsResult));
-    Shadows.push_back(IsCallers ? Buffer{&P, Pointer, Count} : B.temporary(P, Count));
+    Shadows.push_back(Pointer && UsesCallers(P) ? Buffer{&P, Pointer, Count}
+                                                : B.temporary(P, Count));
     if (K == Kind::Transpose && P.InMemory)
       Given.Primals[P.Parts.First] = B.temporary(P, Count).Address;
   }
@@ -186,6 +195,7 @@ Function *Definer::buildFirstSweep(Kind K, const Shape &S) {
   const Request &Asked = request(Reverse ? Form::VJP : Form::JVP);
   BufferBuilder B(Callee.getContext(), Wanted.runtime());
   const Incoming Given(Sig, S, *begin(B, K, S));
+  requireDistinct(B, Wanted.runtime(), Sig, Given.Primals, nameOf(K));
   SmallVector<Value *> Fields{buildRelease(),
                               buildMap(MapKind, Sig.shapeOf(MapKind, Convention::IR)),
                               nullptr,

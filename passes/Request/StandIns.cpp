@@ -7,7 +7,9 @@
 #include "Request/StandIns.h"
 
 #include "Request/Definer.h"
+#include "Request/Overlaps.h"
 #include "Support/Editing.h"
+#include "Support/Imports.h"
 #include "Support/Operations.h"
 
 using namespace llvm;
@@ -73,8 +75,11 @@ Witness importedWitness(const Signature &Sig, bool IsLinear, Runtime &RT) {
       Args.push_back(emitOperation(B, Op::Shadow, B.getPtrTy(), Place));
     FunctionCallee Exported = Original.getParent()->getOrInsertFunction(
         exportedName(Sig, Reverse), FunctionType::get(B.getPtrTy(), typesOf(Args), false));
-    emitLinear(B, *Sweep, Reverse, callOpaquely(B, *cast<Function>(Exported.getCallee()), Args),
-               Places, Release);
+    auto *First = cast<Function>(Exported.getCallee());
+    if (!Original.onlyAccessesInaccessibleMemOrArgMem())
+      for (Function *F : {&Original, First})
+        F->addFnAttr(ImportedAttribute, sourceName(Original));
+    emitLinear(B, *Sweep, Reverse, callOpaquely(B, *First, Args), Places, Release);
     returnResult(B, Sig, Places);
   }
   return W;
@@ -163,6 +168,7 @@ Function *RuleBuilder::firstSweep(SmallVectorImpl<Type *> &Fields) {
                               "first." + stemOf(Original), Original);
   Primals Given{argumentsOf(*F), nullptr, Constant::getNullValue(B.getPtrTy())};
   Value *Place = Given.Args.pop_back_val();
+  requireDistinct(B, RT, Sig, Given.Args, "rule");
   SmallVector<Value *> Kept = Given.Args;
   for (auto [Index, Arg] : enumerate(Kept))
     if (const Port *P = copied(Index)) {
@@ -270,6 +276,7 @@ Function *RuleBuilder::tracing(bool IsPushforward) {
   }
 
   if (IsPushforward) { // The engine sees the whole rule, at a point that is constant.
+    requireDistinct(B, RT, Sig, Given.Args, "rule");
     for (const Buffer &Copy : Values) {
       const Port &P = *Copy.Of;
       for (unsigned Index = P.Parts.First; !P.InMemory && Index < P.Parts.First + P.Parts.Count;

@@ -42,6 +42,30 @@ struct attaching : visitor {
   }
 };
 
+/// Looks for floats and containers in a range of addresses.
+struct locating : visitor {
+  template <class F> void floats(const F *first, const F *, std::size_t count) {
+    const auto at = reinterpret_cast<std::uintptr_t>(first);
+    found |= count != 0 && at < end && start < at + (count * sizeof(F));
+  }
+  template <class C> void shape(C &container, C &) {
+    floats<C>(std::addressof(container), nullptr, 1);
+  }
+  std::uintptr_t start, end;
+  bool found = false;
+};
+
+/// Whether \p part lies in \p whole, or in memory that it owns.
+template <class T, class U> bool lies_in(const T &part, const U &whole) {
+  const auto start = reinterpret_cast<std::uintptr_t>(std::addressof(part));
+  locating search{{}, start, start + sizeof(T)};
+  if constexpr (std::is_trivially_copyable_v<U>)
+    search.floats<U>(std::addressof(whole), nullptr, 1);
+  else
+    zip(whole, whole, search);
+  return search.found;
+}
+
 /// Element \p I of what `pack` made of \p Count values.
 template <std::size_t I, std::size_t Count, class T> decltype(auto) unpack(T &packed) {
   if constexpr (Count == 1)
@@ -104,6 +128,19 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
     };
   }
 
+  /// A map gets a tangent for each argument, so one that changes must share no float with another.
+  template <std::size_t I> static void require_alone(std::remove_reference_t<P> &...x) {
+    const auto check = [&]<std::size_t J>([[maybe_unused]] const auto &other) {
+      if constexpr (I != J && is_written<I> && port_at<J>::is_used &&
+                    std::is_reference_v<nth<J, P...>>)
+        if (const auto &changed = std::get<I>(std::tie(x...));
+            lies_in(changed, other) || lies_in(other, changed))
+          fail("an argument that is marked inout or out overlaps another argument of a function "
+               "with a rule; pass a copy");
+    };
+    (check.template operator()<K>(x), ...);
+  }
+
   /// Runs the rule, and returns the value and the map.
   template <bool Reverse>
   static auto apply(Rule rule, [[maybe_unused]] original_type original,
@@ -163,6 +200,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
   static void *first_sweep(Rule rule, original_type original, held_value *value,
                            held_value *value_shadow, std::remove_reference_t<P> *...x,
                            type<K> *...shadows) {
+    (require_alone<K>(*x...), ...);
     auto kept = std::make_unique<record<Reverse>>();
     (std::get<K>(kept->ports).open(*x, shadows), ...);
     auto made = apply<Reverse>(rule, original, *x...);
@@ -296,6 +334,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
   };
 
   static void run_on_copies(Rule rule, void *place, std::remove_reference_t<P> *...x) {
+    (require_alone<K>(*x...), ...);
     ::new (place) constant_run(rule, *x...);
   }
 
