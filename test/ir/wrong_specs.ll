@@ -146,3 +146,17 @@ define void @bundles(ptr %unknown) {
   %c = call ptr @fluxion.linear_function_extract.vjp({ ptr, ptr } %b)
   ret void
 }
+
+declare ptr @fluxion.linear_function_extract.transpose(ptr)
+declare ptr @fluxion.differentiable_function(ptr)
+
+; CHECK-DAG: the marker has the type ptr (ptr); declare it as ptr ({ ptr, ptr })
+; CHECK-DAG: 'fluxion.differentiable_function' of type ptr (ptr) is no marker
+define void @mistyped_markers(ptr %p) {
+  %a = call ptr @fluxion.linear_function_extract.transpose(ptr %p)
+  %b = call ptr @fluxion.differentiable_function(ptr @rule)
+  ret void
+}
+
+; CHECK-DAG: cannot differentiate 'variadic': it is variadic
+declare !fluxion.differentiable !{!""} double @variadic(double, ...)
