@@ -8,6 +8,8 @@
 #include "Support/Editing.h"
 #include "Support/Imports.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -171,7 +173,36 @@ static Error checkCall(const Findings &Found, const CallBase &Call) {
                             "rule, or declare it inactive"));
 }
 
-Error checkForObstacles(const Findings &Found) {
+/// The caller of an exported derivative would take what \p I leaves in a global for a constant.
+static Error checkExportedWrite(const Findings &Found, const Instruction &I) {
+  const auto *Copy = dyn_cast<MemTransferInst>(&I);
+  if (!Copy && !isa<StoreInst, AtomicRMWInst>(I))
+    return Error::success();
+  // A store has its address second, and the others have it first.
+  const unsigned Address = isa<StoreInst>(I) ? 1 : 0;
+  if (!Found.Active.reachesVaried(I.getOperand(1 - Address)))
+    return Error::success();
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(I.getOperand(Address), Objects);
+  for (const Value *Object : Objects) {
+    if (const auto *Local = dyn_cast<IntrinsicInst>(Object);
+        Local && Local->getIntrinsicID() == Intrinsic::threadlocal_address)
+      Object = Local->getArgOperand(0);
+    if (const auto *Global = dyn_cast<GlobalVariable>(Object); Global && !Global->hasLocalLinkage())
+      return refuse(I,
+                    "active data is stored in the global '" + demangle(Global->getName()) +
+                        "', which an exported derivative does not cover",
+                    "return that data through a parameter, or make the global static");
+  }
+  return Error::success();
+}
+
+Error checkForObstacles(const Findings &Found, const Job &Wanted) {
+  if (Wanted.Target->hasFnAttribute(ExportedAttribute))
+    for (const Function *F : Found.Code.functions())
+      for (const Instruction &I : instructions(*F))
+        if (Error E = checkExportedWrite(Found, I))
+          return E;
   for (Function *F : Found.Code.functions())
     for (const CallBase *Call : collect<CallBase>(*F))
       if (Error E = checkCall(Found, *Call))

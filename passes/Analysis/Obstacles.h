@@ -12,7 +12,7 @@ namespace fluxion {
 bool touchesActiveData(const Findings &Found, const llvm::CallBase &Call);
 
 /// Refuses jumps, active exceptions, and direct calls into the unknown that touch active data.
-llvm::Error checkForObstacles(const Findings &Found);
+llvm::Error checkForObstacles(const Findings &Found, const Job &Wanted);
 
 } // namespace fluxion
 

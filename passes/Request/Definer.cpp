@@ -7,6 +7,7 @@
 
 #include "Request/Overlaps.h"
 #include "Support/Editing.h"
+#include "Support/Imports.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -276,6 +277,7 @@ Function *Definer::nullableAdapter() {
   IRBuilder<> B(Callee.getContext());
   Function *F =
       beginFunction(B, Inner->getFunctionType(), "nullable." + stemOf(Callee), Sig.function());
+  F->addFnAttr(ExportedAttribute);
   SmallVector<Value *> Args = argumentsOf(*F);
   for (auto [P, Arg] : zip(reverse(Sig.ports()), reverse(Args)))
     if (mayBeConstant(P))

@@ -1,4 +1,4 @@
-//===- Imports.h - The mark on a function whose derivative another module exports -------------===//
+//===- Imports.h - The marks on derivatives that pass between modules -------------------------===//
 #ifndef FLUXION_SUPPORT_IMPORTS_H
 #define FLUXION_SUPPORT_IMPORTS_H
 
@@ -6,8 +6,10 @@
 
 namespace fluxion {
 
-/// On such a function and on its first sweeps, if it may use globals. The value is its source name.
+/// On a function that may use globals, and on its imported sweeps. The value is its source name.
 constexpr llvm::StringLiteral ImportedAttribute = "fluxion-imported";
+/// On the target of a job whose sweeps other modules call.
+constexpr llvm::StringLiteral ExportedAttribute = "fluxion-exported";
 
 } // namespace fluxion
 

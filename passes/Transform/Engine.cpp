@@ -123,7 +123,7 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   explainActivity(Found);
   if (Error E = checkParallelism(Found, Wanted))
     return E;
-  if (Error E = checkForObstacles(Found))
+  if (Error E = checkForObstacles(Found, Wanted))
     return E;
   Expected<SmallVector<WeakVH>> Needless =
       Wanted.Kind == Form::Transpose ? checkLinearity(Found, Wanted) : SmallVector<WeakVH>();
