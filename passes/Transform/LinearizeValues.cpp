@@ -86,6 +86,9 @@ void Linearizer::linearizeArithmetic(Instruction &I) {
     if (Slope.Where)
       T = L.CreateSelect(Slope.Where, T, Constant::getNullValue(I.getType()));
     Sum = emitSum(L, Sum, T);
+    // Beside the primal's serial sum, reassociation only puts more products on the critical path.
+    if (auto *Added = dyn_cast<Instruction>(Sum); Added && Sum != T && !hasSecondSweep())
+      Added->setHasAllowReassoc(false);
   }
   setTangent(I, {0, I.getType()}, Sum);
 }
