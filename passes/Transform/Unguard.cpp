@@ -7,6 +7,7 @@
 
 #include "Rules/MathRules.h"
 #include "Support/Diagnostics.h"
+#include "Support/Editing.h"
 #include "Support/Operations.h"
 #include "Transform/Linear.h"
 
@@ -27,6 +28,8 @@ using Run = SmallVector<Instruction *>;
 
 static bool isScale(const Instruction *I) { return operationOf(I) == Op::Scale; }
 
+static bool hasTwoGuards(const Instruction *I) { return isScale(I) && !isZero(I->getOperand(2)); }
+
 /// In a loop that vectorizes, a guard is a cheap mask and a branch is ruinous.
 static bool mayVectorize(const Loop *L) {
   const BasicBlock *Latch = L ? L->getLoopLatch() : nullptr;
@@ -44,7 +47,7 @@ static bool mayVectorize(const Loop *L) {
 
 /// The stretches of \p BB from a guarded product on, whose side effects can wait until their end.
 static void findRuns(BasicBlock &BB, SmallVectorImpl<Run> &Runs) {
-  constexpr unsigned FewestProducts = 4;
+  constexpr unsigned FewestGuards = 4;
   Run Current;
   SmallDenseSet<unsigned> Written;
   for (Instruction &I : BB) {
@@ -52,7 +55,7 @@ static void findRuns(BasicBlock &BB, SmallVectorImpl<Run> &Runs) {
     const bool CanWait = Kind == Op::Add || Kind == Op::Store;
     if (I.isTerminator() || isa<AllocaInst>(I) || (I.mayHaveSideEffects() && !CanWait) ||
         (Kind == Op::Load && Written.contains(ShadowAddress::of(I).Class))) {
-      if (count_if(Current, isScale) >= FewestProducts)
+      if (count_if(Current, isScale) + count_if(Current, hasTwoGuards) >= FewestGuards)
         Runs.push_back(Current);
       Current.clear();
       Written.clear();
