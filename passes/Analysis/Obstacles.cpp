@@ -30,6 +30,7 @@ static SmallVector<const Value *> globalsOfCallbacks(const MemoryGraph &G,
       if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
         Mentioned.insert(Operand);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the set grows in the loop.
   for (size_t Next = 0; Next < Mentioned.size(); ++Next) {
     AddOperands(*cast<User>(Mentioned[Next]));
     if (const auto *F = dyn_cast<Function>(Mentioned[Next]))
