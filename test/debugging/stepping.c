@@ -1,12 +1,12 @@
 // A debugger stops on the original's lines in both sweeps, and steps backwards through the second.
 // REQUIRES: gdb
 // RUN: %fluxion_cc -O0 -g %s -o %t
-// RUN: gdb -nx -batch -ex 'break 15' -ex run -ex 'print n' -ex next -ex continue -ex next %t | FileCheck %s
+// RUN: gdb -nx -batch -ex 'break 15' -ex run -ex 'print square' -ex next -ex continue -ex next %t | FileCheck %s
 #include <math.h>
 void __enzyme_autodiff(void *, ...);
 
 // CHECK:      Breakpoint 1{{.*}} model {{.*}}stepping.c:15
-// CHECK:      $1 = 2
+// CHECK:      $1 = 3
 // CHECK-NEXT: 16 return root * x[1];
 // CHECK:      Breakpoint 1{{.*}} model {{.*}}stepping.c:15
 // CHECK:      14 const double square
