@@ -207,6 +207,7 @@ FX_INLINE void fx_tape_prefetch(const char *block, size_t size) {
   const uintptr_t start = (uintptr_t)block - size;
 #pragma clang loop unroll(disable)
   for (size_t offset = 0; offset < size && offset < MOST_BYTES; offset += CACHE_LINE)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside of the chunk.
     __builtin_prefetch((const char *)(start + offset));
 }
 

@@ -63,7 +63,7 @@ HELPER int64_t values_in(const struct component *c) {
 // What holds a descriptor is aligned as a pointer is.
 HELPER void *member(char *values, int64_t index, const struct derived_type *type,
                     const struct component *c) {
-  return (void **)values + (((index * type->size) + c->offset) / sizeof(void *));
+  return (void *)((void **)values + (((index * type->size) + c->offset) / sizeof(void *)));
 }
 
 void fx_copy_components(char *values, int64_t count, const struct derived_type *type) {

@@ -28,6 +28,7 @@ static double active_keys(const double *x, int n) {
     weights.emplace(level * level, 1.5f + weights.size());
   const auto copy = weights;
   double sum = 0;
+  // NOLINTNEXTLINE(modernize-loop-convert): reverse iterators are what is tested.
   for (auto it = copy.rbegin(); it != copy.rend(); ++it)
     sum = 0.5 * sum + it->first * it->second;
   return sum;
