@@ -39,7 +39,7 @@ static double shifted(double x, int which) {
 }
 
 int main(int count, char **words) {
-  const int shared = count > 1 ? std::atoi(words[1]) : 0;
+  const int shared = count > 1 ? static_cast<int>(std::strtol(words[1], nullptr, 10)) : 0;
   CHECK_CLOSE(fx::gradient(stretched, 1.0, shared == 1), 5, 0);
   CHECK_CLOSE(fx::derivative(stretched, 1.0, shared == 2), 5, 0);
   CHECK_CLOSE(fx::gradient(shifted, 1.0, shared - 3), 2, 0);

@@ -18,8 +18,10 @@ template <int N> Vector powers(Vector x) {
     element = pow(element, N);
   return x;
 }
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a rule has its function's parameters.
 template <int N> auto powers_rule(Vector x) {
   return std::pair{powers<N>(x), [x](Vector tangent) {
+                     // NOLINTNEXTLINE(modernize-loop-convert): the index serves two vectors.
                      for (size_t i = 0; i < x.size(); i++)
                        tangent[i] *= N * pow(x[i], N - 1);
                      return tangent;

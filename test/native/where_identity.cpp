@@ -23,6 +23,7 @@ template <numeric T> struct Tensor {
 
 static int pullback_calls;
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a rule has its function's parameters.
 template <fx::differentiable V> auto identity_vjp(V x) {
   return std::pair{x, [](const V &ct) { return ++pullback_calls, ct; }};
 }

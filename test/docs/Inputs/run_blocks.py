@@ -46,6 +46,7 @@ class Folder:
             (self.path / name).symlink_to(ROOT / name)
 
     def shell(self, script: str, must_succeed: bool = True) -> str:
+        script = script.replace("flang-22", "flang-new-22")  # Flang 19 has only this name.
         script = re.sub(r"(?<=[a-z+][-/])22\b", self.version, script)
         result = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=self.path, text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
