@@ -16,15 +16,6 @@
 
 namespace fluxion::compat {
 
-inline llvm::Function *getOrInsertDeclaration(llvm::Module &M, llvm::Intrinsic::ID Id,
-                                              llvm::ArrayRef<llvm::Type *> Types = {}) {
-#if LLVM_VERSION_MAJOR >= 20
-  return llvm::Intrinsic::getOrInsertDeclaration(&M, Id, Types);
-#else
-  return llvm::Intrinsic::getDeclaration(&M, Id, Types);
-#endif
-}
-
 /// A template, so that only the files that expand SCEVs include the class.
 template <class Expander, class Evolution>
 Expander makeExpander(Evolution &SE, [[maybe_unused]] const llvm::DataLayout &DL) {
@@ -33,11 +24,6 @@ Expander makeExpander(Evolution &SE, [[maybe_unused]] const llvm::DataLayout &DL
 #else
   return Expander(SE, DL, "fluxion", /*PreserveLCSSA=*/false);
 #endif
-}
-
-/// The object of a lifetime marker, which LLVM 19 puts after a size.
-inline llvm::Value *lifetimeObject(const llvm::IntrinsicInst &Marker) {
-  return Marker.getArgOperand(Marker.arg_size() - 1);
 }
 
 } // namespace fluxion::compat

@@ -23,19 +23,6 @@ void fx_clear_listed(const struct fx_tape *tape) {
     memset(span->bytes, 0, span->size);
 }
 
-// Remembers bytes that the second sweep is about to undo.
-FX_INLINE void fx_note_redo(struct fx_tape *tape, void *bytes, size_t size) {
-  struct fx_span *span = fx_tape_alloc(tape, sizeof *span + size, sizeof(void *));
-  *span = (struct fx_span){tape->redo, bytes, size};
-  memcpy(span + 1, bytes, size);
-  tape->redo = span;
-}
-
-void fx_redo(const struct fx_tape *tape) {
-  for (const struct fx_span *span = tape->redo; span; span = span->next)
-    memcpy(span->bytes, span + 1, span->size);
-}
-
 // The functions below work on a run: `width` bytes at `offset`, and again every `stride` bytes for
 // as long as they fit in `size`. Like memmove, they allow the two ranges to overlap.
 

@@ -25,7 +25,6 @@ struct fx_tape {
   struct fx_deferred *deferred; // Frees that wait for the second sweep.
   struct fx_mapping *mappings;  // Shadows of memory that came without one.
   struct fx_span *cleared;      // Shadows to clear before each second sweep.
-  struct fx_span *redo;         // Undone writes that the caller must see again.
   size_t peak;                  // The most bytes in use, if that is to be reported.
   struct fx_team *team;         // Null unless this is the tape of one thread in a region.
   struct fx_mail *mail;         // The messages of MPI.
