@@ -204,11 +204,6 @@ void MemoryGraph::point(Cell Slot, Cell Pointee) {
   settle();
 }
 
-void MemoryGraph::unify(Cell X, Cell Y) {
-  merge(X, Y);
-  settle();
-}
-
 void MemoryGraph::fold(Cell C, uint64_t Period) {
   refold(resolve(C).Node, Period);
   settle();

@@ -112,7 +112,6 @@ public:
   void setSpread(const llvm::Value *Pointer, llvm::ArrayRef<int64_t> Offsets);
   /// \p Stride is a guess at the element size of an unbounded flow.
   void addFlow(const Flow &F, uint64_t Stride = 0);
-  void unify(Cell X, Cell Y);
   void fold(Cell C, uint64_t Period);
   /// Passes pointers along all flows, and flags down all pointers.
   void solve();

@@ -25,17 +25,7 @@ static SmallVector<const Value *> globalsOfCallbacks(const MemoryGraph &G,
     for (const Value *Object : G[Id].Objects)
       if (isa<Function>(Object))
         Mentioned.insert(Object);
-  const auto AddOperands = [&](const User &U) {
-    for (const Value *Operand : U.operands())
-      if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
-        Mentioned.insert(Operand);
-  };
-  // NOLINTNEXTLINE(modernize-loop-convert): the set grows in the loop.
-  for (size_t Next = 0; Next < Mentioned.size(); ++Next) {
-    AddOperands(*cast<User>(Mentioned[Next]));
-    if (const auto *F = dyn_cast<Function>(Mentioned[Next]))
-      for_each(instructions(*F), AddOperands);
-  }
+  addMentioned(Mentioned);
   Mentioned.remove_if([](const Value *V) { return !isShadowableGlobal(V); });
   return Mentioned.takeVector();
 }

@@ -5,7 +5,8 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/LinkTime.h"
 
-#include "Driver/Markers.h"
+#include "Request/KnownValues.h"
+#include "Request/Markers.h"
 #include "Signature/Abi.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"

@@ -1,11 +1,16 @@
 //===- Pass.cpp - The module pass -------------------------------------------------------------===//
 #include "Driver/Pass.h"
 
-#include "Driver/Markers.h"
+#include "Driver/Headers.h"
 #include "Driver/Worklist.h"
 #include "Driver/Wrappers.h"
-#include "Request/Enzyme.h"
-#include "Request/StandIns.h"
+#include "Request/Bundles.h"
+#include "Request/EnzymeCalls.h"
+#include "Request/EnzymeNames.h"
+#include "Request/EnzymeRules.h"
+#include "Request/KnownValues.h"
+#include "Request/Markers.h"
+#include "Request/Metadata.h"
 #include "Support/Editing.h"
 
 using namespace llvm;
@@ -56,6 +61,7 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
   readEnzymeRules(M, Known, Builder.runtime());
   lowerMarkers(Wanted, Known, Builder.optimizer(), Declared);
   declare(Declared, Wanted, Known, Settings.Types);
+  lowerBundles(Wanted, Known);
   lowerEnzymeCalls(Wanted, Later);
 
   Worklist(Wanted, Known, Builder, Later, Settings.Analysis).run();
@@ -70,9 +76,9 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
 bool differentiate(Module &M, const PassSettings &Settings) {
   const LinkTime Later = Settings.IsCompileStep ? linkTimeOf(M) : LinkTime::None;
   const bool WasProtected = !Settings.IsCompileStep && dropProtection(M);
-  const bool HasWork = WasProtected || !Settings.Specs.empty() || usesHeaders(M) ||
-                       hasDeclarations(M) || Witnesses::areSavedIn(M) || !enzymeCalls(M).empty() ||
-                       !enzymeRegistrations(M).empty();
+  const bool HasWork = WasProtected || !Settings.Specs.empty() || usesHeaders(M) || hasSpecs(M) ||
+                       usesBundles(M) || needsRelease(M) || Witnesses::areSavedIn(M) ||
+                       !enzymeCalls(M).empty() || !enzymeRegistrations(M).empty();
   if (HasWork)
     answerRequests(M, Settings, Later);
   if (Later == LinkTime::Full)

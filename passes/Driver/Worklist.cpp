@@ -2,6 +2,7 @@
 #include "Driver/Worklist.h"
 
 #include "Library/Library.h"
+#include "Request/KnownValues.h"
 #include "Support/Editing.h"
 
 using namespace llvm;
@@ -58,8 +59,7 @@ Error Worklist::derive(const Item &Next) {
     if (Error E = Known.check(*F, Asked.Wanted.Kind))
       return E;
   if (!Analysis.empty())
-    if (Error E = Builder.print(Asked.Wanted, Analysis, errs()))
-      return E;
+    Builder.print(Asked.Wanted, Analysis, errs());
   Expected<Derivative> Built = Builder.derive(Asked.Wanted);
   if (!Built)
     return Built.takeError();

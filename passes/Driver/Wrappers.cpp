@@ -4,10 +4,13 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/Wrappers.h"
 
-#include "Driver/Markers.h"
 #include "Prepare/Clones.h"
 #include "Prepare/Equalities.h"
-#include "Request/Enzyme.h"
+#include "Request/EnzymeNames.h"
+#include "Request/KnownValues.h"
+#include "Request/Markers.h"
+#include "Request/Request.h"
+#include "Signature/Abi.h"
 #include "Support/Editing.h"
 
 #include "llvm/Analysis/ValueTracking.h"

@@ -112,7 +112,7 @@ static BasicBlock *unifyExits(Function &F, ArrayRef<const BasicBlock *> Exits) {
     IRBuilder<>(Resume).CreateResume(Thrown);
     B.SetInsertPoint(Return);
   }
-  returnPacked(B, Result ? ArrayRef<Value *>(Result) : ArrayRef<Value *>());
+  emitReturn(B, Result);
   return Exit;
 }
 

@@ -24,7 +24,7 @@ Function *createMarkedLoop(Function &Body) {
 
   Function *Step = beginFunction(B, StepType, "step." + stemOf(Body), Body);
   Step->addFnAttr(StepAttribute);
-  const SmallVector<Value *> Args(make_pointer_range(Step->args()));
+  const SmallVector<Value *> Args = argumentsOf(*Step);
   Value *GoesOn = B.CreateCall(&Body, ArrayRef(Args).take_back(Body.arg_size()));
   B.CreateRet(GoesOn->getType() == Void ? B.getTrue() : GoesOn);
 

@@ -17,10 +17,7 @@ Program::Program(Function &Target, Clones &Shared, Optimizer &Opt) : Shared(Shar
   IRBuilder<> B(Target.getContext());
   FunctionType *Ty = Target.getFunctionType();
   Function *Entry = beginFunction(B, Ty, "entry." + stemOf(Target), Target);
-  CallInst *Call = B.CreateCall(&Target, SmallVector<Value *>(make_pointer_range(Entry->args())));
-  Call->setAttributes(Target.getAttributes().removeFnAttributes(B.getContext()));
-  Call->setCallingConv(Target.getCallingConv());
-  returnPacked(B, Call->getType()->isVoidTy() ? ArrayRef<Value *>() : ArrayRef<Value *>(Call));
+  emitReturn(B, callWithAbi(B, Target, argumentsOf(*Entry)));
   if (Target.doesNotThrow())
     Entry->setDoesNotThrow();
   Functions.insert(Entry);

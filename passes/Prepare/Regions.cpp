@@ -21,16 +21,8 @@ static constexpr StringLiteral RegionAttribute = "fluxion-region",
 bool isRegion(const Function &F) { return F.hasFnAttribute(RegionAttribute); }
 bool isConcurrent(const Function &F) { return F.hasFnAttribute(ConcurrentAttribute); }
 
-static Value *callOpenMP(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args) {
-  Module &M = *B.GetInsertBlock()->getModule();
-  CallInst *Call = B.CreateCall(
-      M.getOrInsertFunction(Name, FunctionType::get(Result, typesOf(Args), false)), Args);
-  Call->setDoesNotThrow();
-  return Call;
-}
-
 void emitAtomicLock(IRBuilderBase &B, bool Takes) {
-  callOpenMP(B, Takes ? "__kmpc_atomic_start" : "__kmpc_atomic_end", B.getVoidTy(), {});
+  callLibrary(B, Takes ? "__kmpc_atomic_start" : "__kmpc_atomic_end", B.getVoidTy(), {});
 }
 
 static Function *createRegion(Function &Outlined, StructType *Block) {
@@ -41,8 +33,8 @@ static Function *createRegion(Function &Outlined, StructType *Block) {
   Region->addFnAttr(RegionAttribute);
   Region->setDoesNotThrow();
   SmallVector<Value *> Args{B.CreateAlloca(B.getInt32Ty()), B.CreateAlloca(B.getInt32Ty())};
-  B.CreateStore(callOpenMP(B, "__kmpc_global_thread_num", B.getInt32Ty(), Location), Args[0]);
-  B.CreateStore(callOpenMP(B, "__kmpc_bound_thread_num", B.getInt32Ty(), Location), Args[1]);
+  B.CreateStore(callLibrary(B, "__kmpc_global_thread_num", B.getInt32Ty(), Location), Args[0]);
+  B.CreateStore(callLibrary(B, "__kmpc_bound_thread_num", B.getInt32Ty(), Location), Args[1]);
   for (auto [Index, Ty] : enumerate(Block->elements())) {
     LoadInst *Arg = B.CreateLoad(Ty, B.CreateStructGEP(Block, Region->getArg(0), Index));
     // Inlining forgets that a shared variable can be read at any time, and so before a loop.
@@ -77,8 +69,8 @@ bool replaceFork(CallBase &Call) {
   if (IsConditional) {
     B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNull(Call.getArgOperand(3)),
                                                Call.getIterator(), /*Unreachable=*/false));
-    Value *Thread = callOpenMP(B, "__kmpc_global_thread_num", B.getInt32Ty(), Location);
-    callOpenMP(B, "__kmpc_push_num_threads", B.getVoidTy(), {Location, Thread, B.getInt32(1)});
+    Value *Thread = callLibrary(B, "__kmpc_global_thread_num", B.getInt32Ty(), Location);
+    callLibrary(B, "__kmpc_push_num_threads", B.getVoidTy(), {Location, Thread, B.getInt32(1)});
     B.SetInsertPoint(&Call);
   }
   StructType *Ty = StructType::get(B.getContext(), typesOf(Args));

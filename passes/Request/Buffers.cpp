@@ -1,8 +1,6 @@
 //===- Buffers.cpp - The tangents of a signature's ports, held in memory ----------------------===//
 #include "Request/Buffers.h"
 
-#include "Support/Editing.h"
-
 using namespace llvm;
 
 namespace fluxion {

@@ -6,6 +6,7 @@
 
 #include "Request/Request.h"
 #include "Signature/Signature.h"
+#include "Support/Editing.h"
 
 namespace fluxion {
 

@@ -1,33 +1,17 @@
-//===- Declarations.cpp - Specs in metadata, in the C header and on the command line ----------===//
-//   define float @f(float %x) !fluxion.differentiable !0
-//   !0 = !{!"wrt(0) vjp($1)", ptr @f_vjp}
-//   !fluxion.witnesses = !{!{ptr @f, !0}}      !fluxion.version = !{!{i32 1}}
-//===------------------------------------------------------------------------------------------===//
+//===- Declarations.cpp - Register the rules and define the derivatives that specs name -------===//
 #include "Request/Declarations.h"
 
 #include "Request/Definer.h"
 #include "Request/StandIns.h"
 #include "Support/Editing.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
-
 using namespace llvm;
 
 namespace fluxion {
 
-static constexpr StringLiteral ListMetadata = "fluxion.witnesses",
-                               VersionMetadata = "fluxion.version";
 static constexpr StringLiteral ReleaseName = "fluxion_release";
-static constexpr unsigned FormatVersion = 1;
 
 namespace {
-
-struct Bundle {
-  StringLiteral Marker;
-  SmallVector<Kind, 2> Kinds; ///< Of the members after the original.
-};
 
 struct Parsed {
   Declaration From;
@@ -45,8 +29,6 @@ private:
   Error addWitnesses(const Parsed &P);
   Error define(const Parsed &P);
   Error defineNamed(const Parsed &P, const Signature &Sig, Definer &Maker, Kind K, StringRef Name);
-  Error lowerBundle(CallBase &Call, const Bundle &Form);
-  void lowerBundles();
 
   Module &M;
   Requests &Wanted;
@@ -57,109 +39,6 @@ private:
 };
 
 } // namespace
-
-static std::array<Bundle, 2> bundles() {
-  return {{{"fluxion.linear_function", {Kind::Transpose}},
-           {"fluxion.differentiable_function", {Kind::JVP, Kind::VJP}}}};
-}
-
-bool hasDeclarations(const Module &M) {
-  const Function *Release = M.getFunction(ReleaseName);
-  return M.getNamedMetadata(ListMetadata) || M.getNamedMetadata(VersionMetadata) ||
-         (Release && Release->isDeclaration()) || any_of(M, [](const Function &F) {
-           return F.hasMetadata(SpecMetadata) ||
-                  (F.isDeclaration() && any_of(bundles(), [&](const Bundle &Form) {
-                     return F.getName().starts_with(Form.Marker);
-                   }));
-         });
-}
-
-/// Each function with each of its specs, once.
-static SetVector<std::pair<Function *, MDNode *>> listedSpecs(Module &M) {
-  SetVector<std::pair<Function *, MDNode *>> Found;
-  for (Function &F : M) {
-    SmallVector<MDNode *> Attached;
-    F.getMetadata(SpecMetadata, Attached);
-    for (MDNode *Node : Attached)
-      Found.insert({&F, Node});
-  }
-  if (const NamedMDNode *List = M.getNamedMetadata(ListMetadata))
-    for (const MDNode *Entry : List->operands()) {
-      auto *Node =
-          Entry->getNumOperands() == 2 ? dyn_cast_or_null<MDNode>(Entry->getOperand(1)) : nullptr;
-      auto *F = Node ? mdconst::dyn_extract_or_null<Function>(Entry->getOperand(0)) : nullptr;
-      if (F)
-        Found.insert({F, Node});
-      else if (!Node ||
-               Entry->getOperand(0)) // An optimizer leaves null for a function that it erased.
-        report(M.getContext(), {},
-               "an entry of !" + ListMetadata +
-                   " is not a function and a spec; write it as !{ptr @f, !0}");
-    }
-  return Found;
-}
-
-void recordDeclarations(Module &M) {
-  const auto Listed = listedSpecs(M);
-  if (Listed.empty())
-    return;
-  LLVMContext &C = M.getContext();
-  NamedMDNode *List = M.getOrInsertNamedMetadata(ListMetadata);
-  List->clearOperands();
-  SmallVector<GlobalValue *> Kept;
-  for (auto [F, Node] : Listed) {
-    List->addOperand(MDNode::get(C, {ConstantAsMetadata::get(F), Node}));
-    Kept.push_back(F);
-    for (const MDOperand &Operand : Node->operands())
-      if (auto *Rule = mdconst::dyn_extract_or_null<Function>(Operand))
-        Kept.push_back(Rule);
-  }
-  appendToCompilerUsed(M, Kept);
-  if (NamedMDNode *Version = M.getOrInsertNamedMetadata(VersionMetadata);
-      !Version->getNumOperands())
-    Version->addOperand(MDNode::get(
-        C, ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(C), FormatVersion))));
-}
-
-static bool isKnownVersion(const MDNode *Entry) {
-  const auto *Number = Entry->getNumOperands() == 1
-                           ? mdconst::dyn_extract_or_null<ConstantInt>(Entry->getOperand(0))
-                           : nullptr;
-  return Number && Number->getValue() == FormatVersion;
-}
-
-SmallVector<Declaration, 0> takeDeclarations(Module &M) {
-  SmallVector<Declaration, 0> Found;
-  if (const NamedMDNode *Version = M.getNamedMetadata(VersionMetadata);
-      Version && !all_of(Version->operands(), isKnownVersion)) {
-    report(M.getContext(), {},
-           "the module's !" + VersionMetadata + " is not " + Twine(FormatVersion) +
-               ", the only format that this Fluxion reads; use a newer Fluxion");
-    return Found;
-  }
-  for (auto [F, Node] : listedSpecs(M)) {
-    F->eraseMetadata(M.getMDKindID(SpecMetadata));
-    const auto *Text =
-        Node->getNumOperands() ? dyn_cast_or_null<MDString>(Node->getOperand(0)) : nullptr;
-    if (!Text) {
-      report(M.getContext(), {F, "", {}},
-             "the !" + SpecMetadata + " of '" + sourceName(*F) +
-                 "' does not begin with a spec; write it as !{!\"wrt(0)\"}");
-      continue;
-    }
-    Declaration &D = Found.emplace_back();
-    D.Of = F;
-    D.Text = Text->getString();
-    D.Site.Function = F;
-    D.Exports = true;
-    for (const MDOperand &Operand : drop_begin(Node->operands()))
-      D.Operands.push_back(mdconst::dyn_extract_or_null<Function>(Operand));
-  }
-  for (const StringRef Name : {ListMetadata, VersionMetadata})
-    if (NamedMDNode *Node = M.getNamedMetadata(Name))
-      Node->eraseFromParent();
-  return Found;
-}
 
 Error Declarer::parse(const Declaration &D) {
   const auto Generic = GenericSignatures.find(D.Of);
@@ -197,10 +76,7 @@ Error Declarer::addWitnesses(const Parsed &P) {
   if (Clauses.Rules.empty() && !Clauses.IsInactive && P.From.Exports)
     Known.addDeclaration(F, Clauses.Unmet);
   if (!Clauses.Unmet.empty())
-    return Clauses.Emits.empty() ? Error::success()
-                                 : refuseRequest("it is differentiable only where " +
-                                                     Clauses.Unmet + ", which does not hold",
-                                                 "use types that meet the requirement");
+    return Clauses.Emits.empty() ? Error::success() : Clauses.requireMet();
   if (Clauses.IsInactive) {
     Known.addInactive(F);
     return Error::success();
@@ -267,86 +143,6 @@ Error Declarer::define(const Parsed &P) {
   return Error::success();
 }
 
-Error Declarer::lowerBundle(CallBase &Call, const Bundle &Form) {
-  const SmallVector<Type *> Members(1 + Form.Kinds.size(), PointerType::getUnqual(M.getContext()));
-  StructType *Ty = StructType::get(M.getContext(), Members);
-  IRBuilder<> B(&Call);
-  StringRef Name = Call.getCalledOperand()->getName().drop_front(Form.Marker.size());
-  if (Name.consume_front("_extract.")) {
-    const auto *Found = find_if(Form.Kinds, [&](Kind K) { return nameOf(K) == Name; });
-    if (Found == Form.Kinds.end() && Name != "original")
-      return refuseRequest("a bundle of " + Form.Marker + " has no '" + Name + "'",
-                           "extract its original, or its " +
-                               join(map_range(Form.Kinds, nameOf), " or "));
-    if (Call.getFunctionType() != FunctionType::get(Members[0], Ty, false))
-      return refuseRequest("the marker has the type " + printed(*Call.getFunctionType()),
-                           "declare it as ptr (" + printed(*Ty) + ")");
-    replaceCall(Call,
-                B.CreateExtractValue(Call.getArgOperand(0),
-                                     Name == "original" ? 0 : 1 + (Found - Form.Kinds.begin())));
-    return Error::success();
-  }
-  auto *Expected =
-      FunctionType::get(Ty, SmallVector<Type *>(Members.size() + 1, Members[0]), false);
-  if (!Name.empty() || Call.getFunctionType() != Expected)
-    return refuseRequest("'" + Call.getCalledOperand()->getName() + "' of type " +
-                             printed(*Call.getFunctionType()) + " is no marker",
-                         "declare " + Form.Marker + " as " + printed(*Expected));
-  Function *F = knownFunction(Call.getArgOperand(0));
-  StringRef Text;
-  if (!F || !getConstantStringInfo(lookThrough(Call.getArgOperand(1)), Text))
-    return refuseRequest("the function or the spec of a bundle is not a constant",
-                         "name both in the call");
-  auto Clauses = Spec::parse(Text, M);
-  if (!Clauses)
-    return Clauses.takeError();
-  if (!Clauses->Unmet.empty())
-    return refuseRequest("it is differentiable only where " + Clauses->Unmet +
-                             ", which does not hold",
-                         "use types that meet the requirement");
-  auto Sig = Signature::of(*F, *Clauses, Convention::IR);
-  if (!Sig)
-    return Sig.takeError();
-  Definer Maker(*Sig, Known.entryFor(*F, Sig->results()), Wanted, siteOf(Call));
-  Value *Whole = B.CreateInsertValue(PoisonValue::get(Ty), F, 0);
-  for (auto [Index, K] : enumerate(Form.Kinds)) {
-    Value *Member = Call.getArgOperand(2 + Index);
-    if (isZero(Member)) {
-      const Shape S = Sig->shapeOf(K, Convention::IR);
-      auto Body = Maker.build(K, S);
-      if (!Body)
-        return Body.takeError();
-      Function *Passed = declareShaped(*Sig, S, F->getName() + "." + nameOf(K));
-      defineAs(*Passed, **Body);
-      Passed->setLinkage(GlobalValue::InternalLinkage);
-      Member = Passed;
-    } else if (const Function *Given = knownFunction(Member);
-               Given && Given->getFunctionType() != Sig->shapeOf(K, Convention::IR).Type) {
-      return Sig->mismatch(*Given, K, Convention::IR);
-    }
-    Whole = B.CreateInsertValue(Whole, Member, 1 + Index);
-  }
-  replaceCall(Call, Whole);
-  return Error::success();
-}
-
-void Declarer::lowerBundles() {
-  // In the order of the code, so that what is extracted from a bundle is a constant for the next.
-  for (Function *Host : to_vector(make_pointer_range(M)))
-    for (CallBase *Call : collect<CallBase>(*Host))
-      for (const Bundle &Form : bundles()) {
-        const auto *Marker = dyn_cast<Function>(Call->getCalledOperand());
-        if (!Marker || !Marker->isDeclaration() || !Marker->getName().starts_with(Form.Marker))
-          continue;
-        if (Error E = lowerBundle(*Call, Form)) {
-          const Function *F = Call->arg_empty() ? nullptr : knownFunction(Call->getArgOperand(0));
-          reportRefusal(M.getContext(), std::move(E), F ? sourceName(*F) : "", siteOf(*Call));
-          replaceCall(*Call, nullptr);
-        }
-        break;
-      }
-}
-
 void Declarer::run(ArrayRef<Declaration> All) {
   auto Fails = [&](const Declaration &D, Error E) {
     const bool Failed = static_cast<bool>(E);
@@ -362,19 +158,25 @@ void Declarer::run(ArrayRef<Declaration> All) {
   std::erase_if(Specs, [&](const Parsed &P) { return Fails(P.From, addWitnesses(P)); });
   for (const Parsed &P : Specs)
     Fails(P.From, define(P));
-  if (hasDeclarations(M))
-    lowerBundles();
-  if (Function *Release = M.getFunction(ReleaseName);
-      Release && Release->isDeclaration() && !Release->use_empty())
-    if (Function *Body = closureReleaser(*Release);
-        Body->getFunctionType() == Release->getFunctionType()) {
-      defineAs(*Release, *Body);
-      Release->setLinkage(GlobalValue::LinkOnceODRLinkage);
-    }
+}
+
+bool needsRelease(const Module &M) {
+  const Function *Release = M.getFunction(ReleaseName);
+  return Release && Release->isDeclaration() && !Release->use_empty();
+}
+
+static void defineRelease(Function &Release) {
+  Function *Body = closureReleaser(Release);
+  if (Body->getFunctionType() != Release.getFunctionType())
+    return;
+  defineAs(Release, *Body);
+  Release.setLinkage(GlobalValue::LinkOnceODRLinkage);
 }
 
 void declare(ArrayRef<Declaration> All, Requests &Wanted, Witnesses &Known, raw_ostream *Types) {
   Declarer(Wanted, Known, Types).run(All);
+  if (needsRelease(Wanted.module()))
+    defineRelease(*Wanted.module().getFunction(ReleaseName));
 }
 
 } // namespace fluxion

@@ -1,4 +1,4 @@
-//===- Declarations.h - Specs in metadata, in the C header and on the command line ------------===//
+//===- Declarations.h - Register the rules and define the derivatives that specs name ---------===//
 #ifndef FLUXION_REQUEST_DECLARATIONS_H
 #define FLUXION_REQUEST_DECLARATIONS_H
 
@@ -7,8 +7,7 @@
 
 namespace fluxion {
 
-constexpr llvm::StringLiteral SpecMetadata = "fluxion.differentiable";
-
+/// A spec from metadata, from the headers or from the command line.
 struct Declaration {
   llvm::Function *Of = nullptr;
   std::string Text;
@@ -20,17 +19,11 @@ struct Declaration {
   std::optional<Kind> Defines, Supplies;
 };
 
-/// Whether \p M has a spec in metadata, or calls a bundle marker.
-bool hasDeclarations(const llvm::Module &M);
+/// Whether \p M uses `fluxion_release` and leaves it to `declare` to define.
+bool needsRelease(const llvm::Module &M);
 
-/// Lists the specs of \p M in named metadata, which unlike an attachment survives any linking.
-void recordDeclarations(llvm::Module &M);
-
-/// Removes the specs from the metadata of \p M, and returns them.
-llvm::SmallVector<Declaration, 0> takeDeclarations(llvm::Module &M);
-
-/// Registers the rules, and then defines the derivatives, that \p All and the bundle markers
-/// declare. It reports what is wrong, and prints the type of each derivative to \p Types, if given.
+/// Registers the rules, and then defines the derivatives, that \p All declare. It reports what is
+/// wrong, and prints the type of each derivative to \p Types, if given.
 void declare(llvm::ArrayRef<Declaration> All, Requests &Wanted, Witnesses &Known,
              llvm::raw_ostream *Types);
 

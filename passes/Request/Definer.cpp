@@ -44,6 +44,11 @@ struct Incoming {
 
 } // namespace
 
+static FunctionType *closureSweepType(LLVMContext &C) {
+  Type *Pointer = PointerType::getUnqual(C);
+  return FunctionType::get(Type::getVoidTy(C), {Pointer, Pointer, Type::getInt16Ty(C)}, false);
+}
+
 /// Copies the tangents that the caller gives into the shadows.
 static void receive(BufferBuilder &B, const Shape &S, ArrayRef<Buffer> Shadows, bool Reverse) {
   for (auto [Each, Arg] : zip_equal(S.In, B.GetInsertBlock()->getParent()->args())) {
@@ -325,11 +330,6 @@ Function *asCallTarget(Function &Body) {
                                  "fluxion_map." + stemOf(Body), Body.getParent());
   defineAs(*F, Body);
   return F;
-}
-
-FunctionType *closureSweepType(LLVMContext &C) {
-  Type *Pointer = PointerType::getUnqual(C);
-  return FunctionType::get(Type::getVoidTy(C), {Pointer, Pointer, Type::getInt16Ty(C)}, false);
 }
 
 Function *closureSweep(const Request &Split) {

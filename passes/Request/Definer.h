@@ -48,7 +48,6 @@ llvm::Function *asCallTarget(llvm::Function &Body);
 
 /// A closure calls its second sweep as `void (tape, owner of the shadows, i16)`. An outer
 /// derivative thus sees that the call reaches the shadows, and few other functions have that type.
-llvm::FunctionType *closureSweepType(llvm::LLVMContext &C);
 llvm::Function *closureSweep(const Request &Split);
 
 /// Declares a function of the shape \p S, whose parameters are passed as the original's are.

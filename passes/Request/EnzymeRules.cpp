@@ -3,8 +3,11 @@
 //   void *__enzyme_register_gradient_f[] = {f, f_first_sweep, f_second_sweep};
 // Their functions take a shadow after each pointer, and the forward one a tangent after each float.
 //===------------------------------------------------------------------------------------------===//
+#include "Request/EnzymeRules.h"
+
 #include "Request/StandIns.h"
 
+#include "Request/KnownValues.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 

@@ -48,28 +48,6 @@ Frame siteOf(const llvm::Instruction &Call);
 /// Whether \p Place is a function of Fluxion's headers.
 bool isInHeader(const Frame &Place);
 
-/// Emits a call of `fx_fail`, or of `fx_require` with \p Holds, that stops with \p Message.
-void emitStop(llvm::IRBuilderBase &B, Runtime &RT, const llvm::Twine &Message,
-              llvm::Value *Holds = nullptr);
-
-/// Calls the C library's function \p Name.
-llvm::CallInst *callLibrary(llvm::IRBuilderBase &B, llvm::StringRef Name, llvm::Type *Result,
-                            llvm::ArrayRef<llvm::Value *> Args);
-
-/// Calls \p Callee as its own attributes and convention demand.
-llvm::CallInst *callWithAbi(llvm::IRBuilderBase &B, llvm::Function &Callee,
-                            llvm::ArrayRef<llvm::Value *> Args);
-
-/// Returns \p Result, which may be null or void.
-void emitReturn(llvm::IRBuilderBase &B, llvm::Value *Result);
-
-llvm::SmallVector<llvm::Value *> argumentsOf(llvm::Function &F);
-
-/// Follows \p V back through casts, constants and the stack slots of unoptimized code.
-llvm::Value *lookThrough(llvm::Value *V);
-/// The function whose address \p V certainly is, or null.
-llvm::Function *knownFunction(llvm::Value *V);
-
 } // namespace fluxion
 
 #endif

@@ -15,10 +15,6 @@ llvm::Error addRules(const Signature &Sig, const Spec &Declared,
 /// The witness that calls what the module with the function's body exports.
 Witness importedWitness(const Signature &Sig, bool IsLinear, Runtime &RT);
 
-/// The globals whose names contain `__enzyme_`, and the witness that one of them registers.
-llvm::SmallVector<llvm::GlobalVariable *> enzymeRegistrations(llvm::Module &M);
-llvm::Error addEnzymeRegistration(llvm::GlobalVariable &G, Witnesses &Known, Runtime &RT);
-
 /// Starts a stand-in for \p Original, whose arguments are passed in the same way.
 llvm::Function *beginStandIn(llvm::IRBuilderBase &B, llvm::Function &Original);
 

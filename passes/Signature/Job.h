@@ -59,6 +59,13 @@ struct Job {
   llvm::FunctionType *secondType() const;
 };
 
+/// The private functions of a job, with the types that it gives.
+struct Derivative {
+  llvm::Function *First = nullptr;
+  llvm::Function *Second = nullptr;  ///< The linear map of a split form.
+  llvm::Function *Release = nullptr; ///< `void (tape)`, for a split form.
+};
+
 /// Refuses a width that no job can have.
 llvm::Error checkDirections(uint64_t Width);
 /// The one shadow or tangent, or an array of them.

@@ -13,13 +13,9 @@ namespace fluxion {
 
 /// The scalars and vectors in \p Ty.
 static void addLeaves(const DataLayout &DL, Type *Ty, uint64_t Offset, Pieces &Leaves) {
-  if (auto *Struct = dyn_cast<StructType>(Ty))
-    for (auto [Index, Member] : enumerate(Struct->elements()))
-      addLeaves(DL, Member, Offset + DL.getStructLayout(Struct)->getElementOffset(Index), Leaves);
-  else if (auto *Array = dyn_cast<ArrayType>(Ty))
-    for (uint64_t Index = 0; Index < Array->getNumElements(); ++Index)
-      addLeaves(DL, Array->getElementType(),
-                Offset + (Index * DL.getTypeAllocSize(Array->getElementType())), Leaves);
+  if (Ty->isAggregateType())
+    for (unsigned Index = 0; Type *Member = ExtractValueInst::getIndexedType(Ty, Index); ++Index)
+      addLeaves(DL, Member, Offset + memberOffset(DL, Ty, Index), Leaves);
   else if (!Ty->isVoidTy())
     Leaves.push_back({Offset, Ty});
 }

@@ -361,6 +361,13 @@ Error Parser::run() {
                        : refuseRequest("in the spec \"" + Whole.trim() + "\", " + Cause, Remedy);
 }
 
+Error Spec::requireMet() const {
+  if (Unmet.empty())
+    return Error::success();
+  return refuseRequest("it is differentiable only where " + Unmet + ", which does not hold",
+                       "use types that meet the requirement");
+}
+
 Expected<Spec> Spec::parse(StringRef Text, const Module &M, const Spec *Inherited) {
   constexpr size_t LongestSpec = 16384;
   if (Text.size() > LongestSpec)

@@ -41,6 +41,9 @@ struct Spec {
   /// It has only `generic` and `where`, which the function's other specs then inherit.
   bool IsGenericSignature = false;
 
+  /// Refuses to differentiate under requirements that do not hold.
+  llvm::Error requireMet() const;
+
   /// On failure, the error is a Refusal.
   static llvm::Expected<Spec> parse(llvm::StringRef Text, const llvm::Module &M,
                                     const Spec *Inherited = nullptr);

@@ -55,7 +55,8 @@ Pieces scalarsOf(const DataLayout &DL, Type *Ty, uint64_t Limit) {
   return Scalars;
 }
 
-Value *reinterpret(IRBuilderBase &B, Value *V, Type *Ty) {
+/// Reinterprets \p V as \p Ty, which has the same size. Neither is an aggregate.
+static Value *reinterpret(IRBuilderBase &B, Value *V, Type *Ty) {
   if (V->getType() == Ty)
     return V;
   if (V->getType()->isPtrOrPtrVectorTy())
@@ -132,17 +133,6 @@ Value *insertPiece(IRBuilderBase &B, Value *Whole, Value *Part, uint64_t Offset)
   if (End - (Offset * 8) < Width)
     Shifted = B.CreateOr(Shifted, B.CreateAnd(Bits, ~APInt::getBitsSet(Width, Offset * 8, End)));
   return reinterpret(B, Shifted, Ty);
-}
-
-Value *mergeBits(IRBuilderBase &B, Value *X, Value *Y) {
-  Type *Ty = X->getType();
-  if (!Ty->isAggregateType())
-    return reinterpret(B, B.CreateOr(asInteger(B, X), asInteger(B, Y)), Ty);
-  Value *Result = X;
-  for (unsigned I = 0; I < memberCount(Ty); ++I)
-    Result = B.CreateInsertValue(
-        Result, mergeBits(B, B.CreateExtractValue(X, I), B.CreateExtractValue(Y, I)), I);
-  return Result;
 }
 
 Value *isNonZero(IRBuilderBase &B, Value *V) {

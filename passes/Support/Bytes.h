@@ -29,15 +29,9 @@ uint64_t memberOffset(const llvm::DataLayout &DL, llvm::Type *Aggregate,
 /// The scalars that make up \p Ty, in order. It stops at the first that starts beyond \p Limit.
 Pieces scalarsOf(const llvm::DataLayout &DL, llvm::Type *Ty, uint64_t Limit = ~uint64_t(0));
 
-/// Reinterprets \p V as \p Ty, which has the same size. Neither is an aggregate.
-llvm::Value *reinterpret(llvm::IRBuilderBase &B, llvm::Value *V, llvm::Type *Ty);
-
 llvm::Value *extractPiece(llvm::IRBuilderBase &B, llvm::Value *Whole, Piece P);
 llvm::Value *insertPiece(llvm::IRBuilderBase &B, llvm::Value *Whole, llvm::Value *Part,
                          uint64_t Offset);
-
-/// The bitwise or of two values of any one type.
-llvm::Value *mergeBits(llvm::IRBuilderBase &B, llvm::Value *X, llvm::Value *Y);
 
 /// Whether any bit of \p V is set, leaving out the signs of floats.
 llvm::Value *isNonZero(llvm::IRBuilderBase &B, llvm::Value *V);

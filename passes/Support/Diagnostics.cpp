@@ -18,7 +18,8 @@ char Refusal::ID;
 
 static constexpr unsigned LongestStack = 24;
 
-SmallVector<Frame> stackOf(const Instruction &I) {
+/// The source's call stack at \p I, through the callers of generated functions.
+static SmallVector<Frame> stackOf(const Instruction &I) {
   SmallVector<Frame> Stack;
   SmallPtrSet<const Function *, 8> Seen;
   for (const Instruction *At = &I; At;) {

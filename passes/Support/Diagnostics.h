@@ -25,9 +25,6 @@ public:
   bool LacksBody = false; ///< Linking more modules may resolve it.
 };
 
-/// The source's call stack at \p I, through the callers of generated functions.
-llvm::SmallVector<Frame> stackOf(const llvm::Instruction &I);
-
 llvm::Error refuse(const llvm::Instruction &Culprit, const llvm::Twine &Cause,
                    const llvm::Twine &Remedy);
 llvm::Error refuseRequest(const llvm::Twine &Cause, const llvm::Twine &Remedy);

@@ -82,6 +82,32 @@ CallBase *callLike(CallBase &Call, FunctionCallee Callee, ArrayRef<Value *> Args
   return New;
 }
 
+CallInst *callLibrary(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  CallInst *Call = B.CreateCall(
+      M.getOrInsertFunction(Name, FunctionType::get(Result, typesOf(Args), false)), Args);
+  Call->setDoesNotThrow();
+  return Call;
+}
+
+CallInst *callWithAbi(IRBuilderBase &B, Function &Callee, ArrayRef<Value *> Args) {
+  CallInst *Call = B.CreateCall(&Callee, Args);
+  Call->setAttributes(Callee.getAttributes().removeFnAttributes(B.getContext()));
+  Call->setCallingConv(Callee.getCallingConv());
+  return Call;
+}
+
+void emitReturn(IRBuilderBase &B, Value *Result) {
+  if (B.getCurrentFunctionReturnType()->isVoidTy())
+    B.CreateRetVoid();
+  else
+    B.CreateRet(Result);
+}
+
+SmallVector<Value *> argumentsOf(Function &F) {
+  return SmallVector<Value *>(make_pointer_range(F.args()));
+}
+
 void replaceCall(CallBase &Call, Value *Result) {
   if (!Call.getType()->isVoidTy())
     Call.replaceAllUsesWith(Result ? Result : PoisonValue::get(Call.getType()));
@@ -130,14 +156,23 @@ Value *unpack(IRBuilderBase &B, Value *Packed, unsigned Index, unsigned Count) {
   return Count == 1 ? Packed : B.CreateExtractValue(Packed, Index);
 }
 
-void returnPacked(IRBuilderBase &B, ArrayRef<Value *> Values) {
-  if (Value *Packed = pack(B, Values))
-    B.CreateRet(Packed);
-  else
-    B.CreateRetVoid();
-}
+void returnPacked(IRBuilderBase &B, ArrayRef<Value *> Values) { emitReturn(B, pack(B, Values)); }
 
 bool isZero(const Value *V) { return isa<Constant>(V) && cast<Constant>(V)->isNullValue(); }
+
+void addMentioned(SetVector<const Value *> &Constants) {
+  const auto AddOperands = [&](const User &U) {
+    for (const Value *Operand : U.operands())
+      if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
+        Constants.insert(Operand);
+  };
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+  for (size_t Next = 0; Next < Constants.size(); ++Next) {
+    AddOperands(*cast<User>(Constants[Next]));
+    if (const auto *F = dyn_cast<Function>(Constants[Next]))
+      for_each(instructions(*F), AddOperands);
+  }
+}
 
 void eraseDeadCode(Function &F, function_ref<bool(Instruction &)> MayErase) {
   DenseSet<const Instruction *> Live;

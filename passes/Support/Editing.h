@@ -2,6 +2,7 @@
 #ifndef FLUXION_SUPPORT_EDITING_H
 #define FLUXION_SUPPORT_EDITING_H
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace fluxion {
@@ -28,6 +29,19 @@ void moveBody(llvm::Function &From, llvm::Function &To);
 llvm::CallBase *callLike(llvm::CallBase &Call, llvm::FunctionCallee Callee,
                          llvm::ArrayRef<llvm::Value *> Args);
 
+/// Calls the library function \p Name.
+llvm::CallInst *callLibrary(llvm::IRBuilderBase &B, llvm::StringRef Name, llvm::Type *Result,
+                            llvm::ArrayRef<llvm::Value *> Args);
+
+/// Calls \p Callee as its own attributes and convention demand.
+llvm::CallInst *callWithAbi(llvm::IRBuilderBase &B, llvm::Function &Callee,
+                            llvm::ArrayRef<llvm::Value *> Args);
+
+/// Returns \p Result, which may be null or void.
+void emitReturn(llvm::IRBuilderBase &B, llvm::Value *Result);
+
+llvm::SmallVector<llvm::Value *> argumentsOf(llvm::Function &F);
+
 /// Replaces \p Call, which may be an invoke, by \p Result, which is null if the call is void.
 void replaceCall(llvm::CallBase &Call, llvm::Value *Result);
 
@@ -46,6 +60,9 @@ void returnPacked(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> Values);
 llvm::SmallVector<llvm::Type *> typesOf(llvm::ArrayRef<llvm::Value *> Values);
 
 bool isZero(const llvm::Value *V);
+
+/// Adds the constants that those in \p Constants mention in their bodies and values, at any depth.
+void addMentioned(llvm::SetVector<const llvm::Value *> &Constants);
 
 /// Erases the instructions of \p F that reach no side effect, cycles of phis included.
 /// If there is \p MayErase, the instructions that it rejects stay.

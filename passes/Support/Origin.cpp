@@ -64,16 +64,23 @@ void markOrigin(Function &Clone, const Function &Original) {
     I.setDebugLoc(Loc);
 }
 
+/// Makes the \p Chosen instructions of \p F count as inlined at \p Start.
+static void inlineAt(Function &F, DILocation *Start,
+                     function_ref<bool(const Instruction &)> Chosen) {
+  LLVMContext &C = F.getContext();
+  DenseMap<const MDNode *, MDNode *> Cache;
+  for (Instruction &I : instructions(F))
+    if (const DebugLoc &Loc = I.getDebugLoc(); Loc && Chosen(I))
+      I.setDebugLoc(DILocation::get(C, Loc.getLine(), Loc.getCol(), Loc.getScope(),
+                                    DebugLoc::appendInlinedAt(Loc, Start, C, Cache)));
+}
+
 DebugLoc describeGenerated(Function &Generated, const Function &Model) {
   LLVMContext &C = Generated.getContext();
   DISubprogram *SP = createSubprogram(C, Generated.getName(), Model.getSubprogram());
   Generated.setSubprogram(SP);
   DILocation *Start = DILocation::get(C, SP->getLine(), 0, SP);
-  DenseMap<const MDNode *, MDNode *> Cache;
-  for (Instruction &I : instructions(Generated))
-    if (const DebugLoc &Loc = I.getDebugLoc())
-      I.setDebugLoc(DILocation::get(C, Loc.getLine(), Loc.getCol(), Loc.getScope(),
-                                    DebugLoc::appendInlinedAt(Loc, Start, C, Cache)));
+  inlineAt(Generated, Start, [](const Instruction &) { return true; });
   return Start;
 }
 
@@ -81,13 +88,7 @@ void separateFrames(Function &F, function_ref<bool(const Instruction &)> IsApart
   DISubprogram *SP = F.getSubprogram();
   if (!SP || isStandIn(SP))
     return;
-  LLVMContext &C = F.getContext();
-  DILocation *Start = DILocation::getDistinct(C, SP->getLine(), 0, SP);
-  DenseMap<const MDNode *, MDNode *> Cache;
-  for (Instruction &I : instructions(F))
-    if (const DebugLoc &Loc = I.getDebugLoc(); Loc && IsApart(I))
-      I.setDebugLoc(DILocation::get(C, Loc.getLine(), Loc.getCol(), Loc.getScope(),
-                                    DebugLoc::appendInlinedAt(Loc, Start, C, Cache)));
+  inlineAt(F, DILocation::getDistinct(F.getContext(), SP->getLine(), 0, SP), IsApart);
 }
 
 /// The innermost frame of \p Loc that has no stand-in around it.

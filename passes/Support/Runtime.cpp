@@ -122,4 +122,12 @@ bool Runtime::isCall(const Value *V, StringRef Name) {
   return Callee.consume_front(Prefix) && Callee.split('.').first == Name;
 }
 
+void emitStop(IRBuilderBase &B, Runtime &RT, const Twine &Message, Value *Holds) {
+  Value *Text = B.CreateGlobalString(Message.str(), "fluxion.message");
+  if (Holds)
+    RT.call(B, "require", {Holds, Text});
+  else
+    RT.call(B, "fail", {Constant::getNullValue(B.getPtrTy()), Text});
+}
+
 } // namespace fluxion

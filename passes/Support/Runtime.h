@@ -39,6 +39,10 @@ private:
   llvm::SmallVector<llvm::GlobalValue *> Undefined;
 };
 
+/// Emits code that stops the program with \p Message: always, or unless \p Holds is true.
+void emitStop(llvm::IRBuilderBase &B, Runtime &RT, const llvm::Twine &Message,
+              llvm::Value *Holds = nullptr);
+
 } // namespace fluxion
 
 #endif

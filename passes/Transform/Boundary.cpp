@@ -36,7 +36,7 @@ public:
                                               "transpose."};
     Function *F = begin(Wanted.firstType(), Names[static_cast<int>(Wanted.Kind)]);
     const unsigned Count = Wanted.Params.size();
-    const SmallVector<Value *> Given(make_pointer_range(F->args()));
+    const SmallVector<Value *> Given = argumentsOf(*F);
     const ArrayRef<Value *> Shadows =
         ArrayRef(Given).slice(Count, Wanted.typesOf(Role::Shadow).size());
 
@@ -78,7 +78,7 @@ public:
     Value *Tape = F->getArg(0);
     emitClearing(B, Found, Wanted, Code, Tape, RT);
     SmallVector<Value *> Args{Tape, B.CreateLoad(B.getPtrTy(), recordEntry(Tape))}, Results;
-    splitIntoLanes(SmallVector<Value *>(make_pointer_range(drop_begin(F->args()))), Args);
+    splitIntoLanes(ArrayRef<Value *>(argumentsOf(*F)).drop_front(), Args);
     gatherLanes(B.CreateCall(Entry.Second, Args), 0, Results);
     returnPacked(B, Results);
     return F;
@@ -110,11 +110,8 @@ private:
     Type *Ty = ArrayType::get(tapeType(Found, RT), tapeCount(Found, Wanted));
     Value *Tape = nullptr;
     if (Wanted.isSplit()) {
-      Tape = B.CreateCall(M.getOrInsertFunction("malloc", B.getPtrTy(), B.getInt64Ty()),
-                          B.getInt64(DL.getTypeAllocSize(Ty)));
-      RT.call(B, "require",
-              {B.CreateIsNotNull(Tape),
-               B.CreateGlobalString("out of memory for a closure", "fluxion.message")});
+      Tape = callLibrary(B, "malloc", B.getPtrTy(), B.getInt64(DL.getTypeAllocSize(Ty)));
+      emitStop(B, RT, "out of memory for a closure", B.CreateIsNotNull(Tape));
     } else {
       Tape = B.CreateAlloca(Ty, nullptr, "tape");
       cast<AllocaInst>(Tape)->setAlignment(Align(16));
@@ -151,7 +148,7 @@ private:
       for (Value *Each : emitTapes(B, Found, Wanted, RT, Tape))
         RT.call(B, "tape_end", Each);
     if (Wanted.isSplit())
-      B.CreateCall(M.getOrInsertFunction("free", B.getVoidTy(), B.getPtrTy()), Tape);
+      callLibrary(B, "free", B.getVoidTy(), Tape);
   }
 
   Value *callOrRelease(ArrayRef<Value *> Args, Value *Tape) {

@@ -2,7 +2,6 @@
 #ifndef FLUXION_TRANSFORM_BOUNDARY_H
 #define FLUXION_TRANSFORM_BOUNDARY_H
 
-#include "Transform/Engine.h"
 #include "Transform/Linearize.h"
 
 namespace fluxion {

@@ -9,6 +9,7 @@
 #include "Support/Editing.h"
 #include "Transform/Boundary.h"
 #include "Transform/Checkpoints.h"
+#include "Transform/Finish.h"
 #include "Transform/Linearity.h"
 #include "Transform/Lower.h"
 #include "Transform/Patterns.h"
@@ -20,11 +21,9 @@
 #include "Transform/Unguard.h"
 #include "Transform/Widen.h"
 
-#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Verifier.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
@@ -58,13 +57,6 @@ Engine::~Engine() = default;
 
 Runtime &Engine::runtime() { return Shared->RT; }
 Optimizer &Engine::optimizer() { return Shared->Opt; }
-
-static void verify(Function &F) {
-  if (!verifyFunction(F, &errs()))
-    return;
-  errs() << F;
-  report_fatal_error("Fluxion made invalid IR; please report this with the program");
-}
 
 /// A second sweep reads stack slots after their lives have ended.
 static void dropLifetimes(Function &F) {
@@ -165,7 +157,7 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   return Result;
 }
 
-Error Engine::print(const Job &Wanted, StringRef Analysis, raw_ostream &OS) {
+void Engine::print(const Job &Wanted, StringRef Analysis, raw_ostream &OS) {
   State &S = *Shared;
   Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse()), S.Opt);
   specialize(P, Wanted, S.Opt, S.Opts, Scopes(S.M.getContext(), false));
@@ -176,79 +168,12 @@ Error Engine::print(const Job &Wanted, StringRef Analysis, raw_ostream &OS) {
     Found.printMemory(OS);
   else
     Found.printActivity(OS);
-  return Error::success();
-}
-
-static bool isOurs(const GlobalValue &G) {
-  return G.getName().starts_with("fluxion.") &&
-         (G.hasLocalLinkage() || G.getName().starts_with("fluxion.op."));
-}
-
-/// Erases our private functions and messages, unless the user's code reaches them.
-static void eraseUnused(Module &M) {
-  SetVector<const Value *> Reached;
-  for (const GlobalValue &G : M.global_values())
-    if (!isOurs(G))
-      Reached.insert(&G);
-  const auto AddOperands = [&](const User &U) {
-    for (const Value *Operand : U.operands())
-      if (isa_and_nonnull<Constant>(Operand) && !isa<ConstantData>(Operand))
-        Reached.insert(Operand);
-  };
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
-  for (size_t Next = 0; Next < Reached.size(); ++Next) {
-    AddOperands(*cast<User>(Reached[Next]));
-    if (const auto *F = dyn_cast<Function>(Reached[Next]))
-      for_each(instructions(*F), AddOperands);
-  }
-  SmallVector<GlobalValue *> Unused;
-  for (GlobalValue &G : M.global_values())
-    if (!Reached.contains(&G))
-      Unused.push_back(&G);
-  for (GlobalValue *G : Unused)
-    if (auto *F = dyn_cast<Function>(G))
-      F->dropAllReferences();
-  for (GlobalValue *G : Unused) {
-    G->replaceAllUsesWith(PoisonValue::get(G->getType()));
-    G->eraseFromParent();
-  }
-}
-
-/// At -O0, x86's instruction selector takes `inttoptr (bitcast double)` for an address as it is,
-/// although the bits are in a vector register. A union in registers gives that.
-static void separateFloatsFromAddresses(Function &F) {
-  for (IntToPtrInst *Address : collect<IntToPtrInst>(F))
-    if (auto *Bits = dyn_cast<BitCastInst>(Address->getOperand(0)))
-      Address->setOperand(0, IRBuilder<>(Address).CreateFreeze(Bits));
-}
-
-/// At -O0, a debug value can get ahead of a landing pad's label. The register allocator then puts
-/// its reloads before the label, where the unwinder skips them.
-static void dropDebugValuesOfLandingPads(Function &F) {
-  for (LandingPadInst *Pad : collect<LandingPadInst>(F))
-    for (Instruction &I : *Pad->getParent())
-      I.dropDbgRecords();
 }
 
 void Engine::finish() {
-  Module &M = Shared->M;
   for (std::optional<Clones> &Copies : Shared->Copies)
     Copies.reset();
-  eraseUnused(M);
-  for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    lowerRemainingOperations(F);
-    if (!F.getName().starts_with("fluxion."))
-      continue;
-    separateFloatsFromAddresses(F);
-    dropDebugValuesOfLandingPads(F);
-    finishLocations(F);
-    verify(F);
-  }
-  for (Function &F : make_early_inc_range(M))
-    if (isOurs(F) && F.isDeclaration() && F.use_empty())
-      F.eraseFromParent();
+  finishModule(Shared->M);
 }
 
 } // namespace fluxion

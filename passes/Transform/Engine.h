@@ -7,13 +7,6 @@
 
 namespace fluxion {
 
-/// The private functions of a job, with the types that it gives.
-struct Derivative {
-  llvm::Function *First = nullptr;
-  llvm::Function *Second = nullptr;  ///< The linear map of a split form.
-  llvm::Function *Release = nullptr; ///< `void (tape)`, for a split form.
-};
-
 class Engine {
 public:
   /// \p StandIn gives the body to use in place of a callee's, as for a user's rule, or null.
@@ -27,10 +20,9 @@ public:
   llvm::Expected<Derivative> derive(const Job &Wanted);
 
   /// Prints what \p Analysis, which is "memory" or "activity", finds for \p Wanted.
-  llvm::Error print(const Job &Wanted, llvm::StringRef Analysis, llvm::raw_ostream &OS);
+  void print(const Job &Wanted, llvm::StringRef Analysis, llvm::raw_ostream &OS);
 
-  /// Lowers Fluxion's operations in the whole module, erases the private `fluxion.*` functions that
-  /// nothing uses, and verifies the rest. Call it once, last.
+  /// Drops the copies of the user's functions, and finishes the module. Call it once, last.
   void finish();
 
   Runtime &runtime();

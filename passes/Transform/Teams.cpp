@@ -39,7 +39,7 @@ static Function *createThread(Function &Sweep, bool HasRecord) {
 static void fork(const Linearized &Own, Function &Sweep, size_t Globals, Runtime &RT) {
   IRBuilder<> B(Sweep.getContext());
   Function *Fork = intercept(B, Sweep);
-  const SmallVector<Value *> Args(make_pointer_range(Fork->args()));
+  const SmallVector<Value *> Args = argumentsOf(*Fork);
   StructType *Ty = StructType::get(B.getContext(), typesOf(Args));
   Value *Block = B.CreateAlloca(Ty);
   for (auto [Index, Arg] : enumerate(Args))

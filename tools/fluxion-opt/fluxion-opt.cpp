@@ -3,7 +3,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/Pass.h"
 #include "Explanation.h"
-#include "Request/Declarations.h"
+#include "Request/Metadata.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"

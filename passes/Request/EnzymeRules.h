@@ -1,0 +1,15 @@
+//===- EnzymeRules.h - Rules that were registered for Enzyme ----------------------------------===//
+#ifndef FLUXION_REQUEST_ENZYMERULES_H
+#define FLUXION_REQUEST_ENZYMERULES_H
+
+#include "Request/Witnesses.h"
+
+namespace fluxion {
+
+/// The globals whose names contain `__enzyme_`, and the witness that one of them registers.
+llvm::SmallVector<llvm::GlobalVariable *> enzymeRegistrations(llvm::Module &M);
+llvm::Error addEnzymeRegistration(llvm::GlobalVariable &G, Witnesses &Known, Runtime &RT);
+
+} // namespace fluxion
+
+#endif

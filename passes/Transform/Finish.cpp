@@ -1,0 +1,80 @@
+//===- Finish.cpp - Leave the module fit for any back end -------------------------------------===//
+#include "Transform/Finish.h"
+
+#include "Support/Editing.h"
+#include "Support/Origin.h"
+#include "Transform/Lower.h"
+
+#include "llvm/IR/Verifier.h"
+
+using namespace llvm;
+
+namespace fluxion {
+
+static bool isOurs(const GlobalValue &G) {
+  return G.getName().starts_with("fluxion.") &&
+         (G.hasLocalLinkage() || G.getName().starts_with("fluxion.op."));
+}
+
+/// Erases our private functions and messages, unless the user's code reaches them.
+static void eraseUnused(Module &M) {
+  SetVector<const Value *> Reached;
+  for (const GlobalValue &G : M.global_values())
+    if (!isOurs(G))
+      Reached.insert(&G);
+  addMentioned(Reached);
+  SmallVector<GlobalValue *> Unused;
+  for (GlobalValue &G : M.global_values())
+    if (!Reached.contains(&G))
+      Unused.push_back(&G);
+  for (GlobalValue *G : Unused)
+    if (auto *F = dyn_cast<Function>(G))
+      F->dropAllReferences();
+  for (GlobalValue *G : Unused) {
+    G->replaceAllUsesWith(PoisonValue::get(G->getType()));
+    G->eraseFromParent();
+  }
+}
+
+/// At -O0, x86's instruction selector takes `inttoptr (bitcast double)` for an address as it is,
+/// although the bits are in a vector register. A union in registers gives that.
+static void separateFloatsFromAddresses(Function &F) {
+  for (IntToPtrInst *Address : collect<IntToPtrInst>(F))
+    if (auto *Bits = dyn_cast<BitCastInst>(Address->getOperand(0)))
+      Address->setOperand(0, IRBuilder<>(Address).CreateFreeze(Bits));
+}
+
+/// At -O0, a debug value can get ahead of a landing pad's label. The register allocator then puts
+/// its reloads before the label, where the unwinder skips them.
+static void dropDebugValuesOfLandingPads(Function &F) {
+  for (LandingPadInst *Pad : collect<LandingPadInst>(F))
+    for (Instruction &I : *Pad->getParent())
+      I.dropDbgRecords();
+}
+
+static void verify(Function &F) {
+  if (!verifyFunction(F, &errs()))
+    return;
+  errs() << F;
+  report_fatal_error("Fluxion made invalid IR; please report this with the program");
+}
+
+void finishModule(Module &M) {
+  eraseUnused(M);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    lowerRemainingOperations(F);
+    if (!F.getName().starts_with("fluxion."))
+      continue;
+    separateFloatsFromAddresses(F);
+    dropDebugValuesOfLandingPads(F);
+    finishLocations(F);
+    verify(F);
+  }
+  for (Function &F : make_early_inc_range(M))
+    if (isOurs(F) && F.isDeclaration() && F.use_empty())
+      F.eraseFromParent();
+}
+
+} // namespace fluxion
