@@ -10,6 +10,7 @@
 #include <fluxion/check.hpp>
 #include <fluxion/checkpoints.hpp>
 #include <fluxion/detail/rules.hpp>
+#include <fluxion/detail/transposes.hpp>
 #include <fluxion/matrices.hpp>
 
 namespace fluxion {
@@ -150,25 +151,6 @@ FLUXION_INLINE_ auto differentiate(F &f, indices<I...> all, A &&...x) {
 #undef FLUXION_BOUND_
 }
 
-/// The shapes that a `like` among the options gives, or else those of \p Shapes made from nothing.
-template <class Shapes> Shapes shapes_in() { return Shapes(); }
-template <class Shapes, class Option, class... Rest>
-Shapes shapes_in(const Option &option, const Rest &...rest) {
-  if constexpr (requires { option.shapes; }) {
-    static_assert(std::is_constructible_v<Shapes, decltype(option.shapes)>,
-                  "fluxion: like needs one value for each parameter that the transpose returns");
-    return Shapes(option.shapes);
-  } else {
-    return shapes_in<Shapes>(rest...);
-  }
-}
-
-/// The parameters of a generic callable are the types in its `like`.
-template <class F, class... T>
-auto linear_parameters(const like_option<T...> &, const auto &...) -> list<const T &...>
-  requires(!requires { typename signature<F>::parameters; });
-template <class F> auto linear_parameters(const auto &...) -> typename signature<F>::parameters;
-
 } // namespace detail
 
 #define FLUXION_DEFINE_(name)                                                                      \
@@ -238,18 +220,35 @@ template <class T> auto without_derivative(const T &x) {
 
 /// On a function template: only the instantiations that meet the clause can be differentiated.
 #define FLUXION_DIFFERENTIABLE_WHERE(...)                                                          \
-  [[clang::annotate("fluxion.differentiable", requires { requires(__VA_ARGS__); }, #__VA_ARGS__)]]
+  [[clang::annotate("fluxion.differentiable", FLUXION_HOLDS_(__VA_ARGS__), #__VA_ARGS__)]]
 
 #define FLUXION_ADD_RULE_(kind, ...)                                                               \
   FLUXION_DECLARE_(::fluxion::detail::add_rule<::fluxion::detail::rule_kind::kind>(__VA_ARGS__))
 
+// In a member template, Clang 19 crashes on a nested requirement when it instantiates the class.
+#if __clang_major__ > 19
+#define FLUXION_HOLDS_(...) requires { requires(__VA_ARGS__); }
+#else
+#define FLUXION_HOLDS_(...)                                                                        \
+  ::fluxion::detail::clause_holds<requires { typename ::std::enable_if_t<(__VA_ARGS__)>; },        \
+                                  requires { typename ::std::bool_constant<(__VA_ARGS__)>; },      \
+                                  ::fluxion::detail::has_alternatives(#__VA_ARGS__)>()
+#endif
+
+// The unused argument depends on all that the lambda does. Without it, Clang would call the lambda
+// of a member template as soon as it instantiates the class.
 #define FLUXION_RULE_WHERE_(kind, rule, ...)                                                       \
-  [[clang::annotate("fluxion.rule", [] {                                                           \
-    if constexpr (requires { requires(__VA_ARGS__); })                                             \
+  [[clang::annotate("fluxion.rule", [](bool) {                                                     \
+    if constexpr (FLUXION_HOLDS_(__VA_ARGS__))                                                     \
       return +::fluxion::detail::annotated_rule<::fluxion::detail::rule_kind::kind, +rule>;        \
     else                                                                                           \
       return nullptr;                                                                              \
-  }())]]
+  }(FLUXION_DEPENDS_(rule, __VA_ARGS__)))]]
+#define FLUXION_DEPENDS_(rule, ...)                                                                \
+  requires {                                                                                       \
+    typename ::std::enable_if_t<(__VA_ARGS__)>;                                                    \
+    +rule;                                                                                         \
+  }
 
 #undef FLUXION_INACTIVE_
 #define FLUXION_INACTIVE_(...) ::fluxion::detail::add_inactive(__VA_ARGS__)

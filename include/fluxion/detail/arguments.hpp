@@ -75,6 +75,7 @@ template <class T> using plain_t = typename plain<std::remove_cvref_t<T>>::type;
 enum class mode : std::uint8_t { constant, wrt, inout, out, supplied };
 
 struct nothing {};
+template <class T> using or_nothing = std::conditional_t<std::is_void_v<T>, nothing, T>;
 
 /// \p T and \p Tangent are references to the caller's objects, or values that were temporaries.
 template <mode M, class T, class Tangent = nothing> struct argument {
@@ -223,7 +224,7 @@ private:
   alignas(T) unsigned char bytes_[sizeof(T)] = {};
   bool filled_ = false;
 };
-template <class T> using room_for = room<std::conditional_t<std::is_void_v<T>, nothing, T>>;
+template <class T> using room_for = room<or_nothing<T>>;
 
 template <class F>
 using handle_t = std::conditional_t<named<F>, std::decay_t<F>, std::remove_reference_t<F> *>;
@@ -249,8 +250,7 @@ FLUXION_INLINE_ auto invoke(H f, S *self, A &&...x) -> decltype((self->*f)(std::
 }
 
 /// Asks the plugin for the derivative of \p adapter, which takes \p f and then one pointer for each
-/// of \p layouts. The function that it returns takes these, then a shadow for each, then `sweeps
-/// *`.
+/// of \p layouts. That derivative takes these, then a shadow for each, then a `sweeps *`.
 template <class R, class F, class Adapter, class... Layout>
 FLUXION_INLINE_ auto request(const char *kind, Adapter adapter, F &f, Layout... layouts) {
   using Derivative =
@@ -297,9 +297,8 @@ template <class F, class... B> struct call {
   using maps = order<method<F>, B::how...>;
   template <mode... M> static constexpr std::size_t count = maps::template of<M...>::size();
 
-  static constexpr auto result_probe = bound < differentiable<result> ? mode::wrt : mode::constant,
-                        void, std::conditional_t < std::is_void_v<result>, nothing,
-                        result >> ::probe;
+  static constexpr mode result_mode = differentiable<result> ? mode::wrt : mode::constant;
+  static constexpr auto result_probe = bound<result_mode, void, or_nothing<result>>::probe;
 
   static result returning(handle_t<F> f, repeat<B, void *>... x) {
     return detail::invoke(f, B::restore(x)...);

@@ -272,13 +272,6 @@ struct emptying : clearing {
   }
 };
 
-struct adding : visitor {
-  template <class F> void floats(const F *from, F *to, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i)
-      to[i] += from[i];
-  }
-};
-
 struct copying : visitor {
   template <class F> void floats(const F *from, F *to, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i)
