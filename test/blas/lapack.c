@@ -1,15 +1,8 @@
 // Factorizations and solves, with pivoting, both halves, transposes, and tall and wide matrices.
 // RUN: %fluxion_cc -O2 %s -lopenblas -o %t && %t
 // RUN: %fluxion_cc -O0 -DSINGLE %s -lopenblas -o %t && %t
+#include "Inputs/precision.h"
 #include "check.h"
-
-#ifdef SINGLE
-#define REAL float
-#define F(name) s##name##_
-#else
-#define REAL double
-#define F(name) d##name##_
-#endif
 
 void F(potrf)(const char *, int *, REAL *, int *, int *, size_t);
 void F(potrs)(const char *, int *, int *, REAL *, int *, REAL *, int *, int *, size_t);

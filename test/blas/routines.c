@@ -2,17 +2,10 @@
 // of one and zero, and active scalars. Both modes must match a finite difference.
 // RUN: %fluxion_cc -O0 %s -lopenblas -o %t && %t
 // RUN: %fluxion_cc -O1 -DSINGLE %s -lopenblas -o %t && %t
+#include "Inputs/precision.h"
 #include "check.h"
 
 #include <cblas.h>
-
-#ifdef SINGLE
-#define REAL float
-#define F(name) s##name##_
-#else
-#define REAL double
-#define F(name) d##name##_
-#endif
 
 enum { LD = 5, BLOCK = 25, SIZE = 3 * BLOCK + 2 };
 

@@ -1,9 +1,5 @@
 ! Derived types with allocatable components, default values and type-bound procedures.
-! REQUIRES: flang
-! RUN: rm -rf %t && mkdir %t && cd %t
-! RUN: %flang -c %root/include/fluxion/fluxion.f90 %S/Inputs/checks.f90
-! RUN: %flang -cpp -O0 %s checks.o fluxion.o -o O0 && ./O0
-! RUN: %flang -cpp -O2 %s checks.o fluxion.o -o O2 && ./O2
+! RUN: %run_checks
 #include "Inputs/check.inc"
 module model
   implicit none

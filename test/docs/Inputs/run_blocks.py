@@ -9,7 +9,8 @@ The words after a block's opening fence say what happens to it:
   console         each "$ " line runs, and must print the lines below it; "..." matches any text
   text            it is not code
 
-A block fenced as "sh untested" is left out: it installs packages, or runs this very suite.
+A fence that ends in "needs TOOL" counts only with --have TOOL. A block fenced as "sh untested" is
+left out: it installs packages, measures times, or runs this very suite.
 Commands are written for LLVM 22, and run with the version that is being tested.
 """
 
@@ -37,6 +38,7 @@ class Folder:
 
     path: Path
     version: str
+    tools: list[str]
 
     def mirror_checkout(self, build: Path) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
@@ -72,6 +74,9 @@ class Folder:
         match fence:
             case ["text"] | ["sh", "untested"]:
                 pass
+            case [*rest, "needs", tool]:
+                if tool in self.tools:
+                    self.run(rest, text)
             case [_, name]:
                 self.save(name, text)
             case ["sh"]:
@@ -83,9 +88,9 @@ class Folder:
                 self.shell(f"opt-22 -load-pass-plugin={PLUGIN} -passes=fluxion -S block.ll")
             case [language] if language in COMPILERS:
                 self.save(f"block.{language}", text)
-                rest = "-lm -o block && ./block" if "int main(" in text else "-c"
+                link = "-lm -o block && ./block" if "int main(" in text else "-c"
                 self.shell(f"{COMPILERS[language]} -O2 -fpass-plugin={PLUGIN} -Iinclude "
-                           f"block.{language} {rest}")
+                           f"block.{language} {link}")
             case _:
                 raise Failure(f"nothing says how to run a block fenced as '{' '.join(fence)}'")
 
@@ -110,11 +115,12 @@ def main() -> int:
     parser.add_argument("--llvm", required=True)
     parser.add_argument("--build", required=True, type=Path)
     parser.add_argument("--scratch", required=True, type=Path)
+    parser.add_argument("--have", action="append", default=[], metavar="TOOL")
     args = parser.parse_args()
 
     failures = 0
     for page in args.pages:
-        folder = Folder(args.scratch / page.stem, args.llvm)
+        folder = Folder(args.scratch / page.stem, args.llvm, args.have)
         folder.mirror_checkout(args.build)
         failures += count_failures(page, folder)
     return int(failures > 0)
