@@ -7,6 +7,10 @@
 #ifndef FLUXION_FLUXION_HPP
 #define FLUXION_FLUXION_HPP
 
+#if __cplusplus < 202002L
+#error "fluxion: this header needs C++20; pass -std=c++20"
+#endif
+
 #include <fluxion/check.hpp>
 #include <fluxion/checkpoints.hpp>
 #include <fluxion/detail/rules.hpp>
@@ -82,14 +86,14 @@ FLUXION_INLINE_ auto gradient(F &f, indices<I...>, B... x) {
       std::tuple<own_shadow<B>...> shadows(x...);
       [[maybe_unused]] const R value = request<R>(WithValue ? "value_with_gradient" : "gradient",
                                                   Call::returning, f, B::probe...)(
-          handle_of(f), erase(x.value)..., std::get<I>(shadows).address()..., nullptr);
+          handle_of(f), detail::erase(x.value)..., std::get<I>(shadows).address()..., nullptr);
       return [&]<std::size_t... W>(indices<W...>) {
         if constexpr (!WithValue)
-          return pack(std::move(std::get<W>(shadows).tangent)...);
+          return detail::pack(std::move(std::get<W>(shadows).tangent)...);
         else if constexpr (sizeof...(W) == 0)
           return value;
         else
-          return std::pair{value, pack(std::move(std::get<W>(shadows).tangent)...)};
+          return std::pair{value, detail::pack(std::move(std::get<W>(shadows).tangent)...)};
       }(typename Call::maps::template of<mode::wrt>());
     }
   }
@@ -121,12 +125,12 @@ FLUXION_INLINE_ auto derivative(F &f, indices<I...>, B... x) {
       std::tuple<own_shadow<B>...> shadows(seed(x)...);
       room_for<R> value, shadow;
       request<void>("pushforward", Call::storing, f, Call::result_probe,
-                    B::probe...)(handle_of(f), value.address(), erase(x.value)..., shadow.address(),
-                                 std::get<I>(shadows).address()..., nullptr);
+                    B::probe...)(handle_of(f), value.address(), detail::erase(x.value)...,
+                                 shadow.address(), std::get<I>(shadows).address()..., nullptr);
       value.claim();
       if constexpr (differentiable<R>) {
-        R tangent = zero_tangent(value.claim());
-        zip(shadow.claim(), tangent, copying());
+        R tangent = fluxion::zero_tangent(value.claim());
+        detail::zip(shadow.claim(), tangent, copying());
         if constexpr (WithValue)
           return std::pair<R, R>(std::move(value.claim()), std::move(tangent));
         else

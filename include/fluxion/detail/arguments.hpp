@@ -344,11 +344,11 @@ template <class B> void *supplied_shadow(B &x) {
     if constexpr (is_span<typename B::type>)
       require_shape(x.value.size() == x.tangent.size());
     else if constexpr (!std::is_const_v<typename B::object> && B::adds_to_caller)
-      zip(x.value, x.tangent, reserving());
+      detail::zip(x.value, x.tangent, reserving());
     else
-      zip(x.value, x.tangent, matching());
+      detail::zip(x.value, x.tangent, matching());
     require_exact_type(x.value);
-    return erase(x.tangent);
+    return detail::erase(x.tangent);
   }
 }
 

@@ -17,10 +17,11 @@ template <class T> class window {
 public:
   static constexpr bool is_flat = std::is_trivially_copyable_v<T>;
 
-  window(const T &value, void *shadow) : zero_(zero_tangent(value)) {
+  window(const T &value, void *shadow) : zero_(fluxion::zero_tangent(value)) {
     if constexpr (!is_flat)
       if (shadow)
-        zip(value, *static_cast<T *>(shadow), recording{{}, runs_, static_cast<char *>(shadow)});
+        detail::zip(value, *static_cast<T *>(shadow),
+                    recording{{}, runs_, static_cast<char *>(shadow)});
   }
 
   T read(void *shadow) const {
@@ -30,7 +31,7 @@ public:
   }
   void read_into(T &tangent, void *shadow) const {
     if constexpr (is_flat)
-      zip(read(shadow), tangent, copying());
+      detail::zip(read(shadow), tangent, copying());
     else
       tangent = read(shadow);
   }
@@ -74,11 +75,11 @@ private:
   template <class Each> void visit(const T &tangent, void *shadow, Each) const {
     if constexpr (is_flat) {
       if (shadow)
-        zip(tangent, *static_cast<T *>(shadow), replaying<Each>{{}, nullptr, nullptr});
+        detail::zip(tangent, *static_cast<T *>(shadow), replaying<Each>{{}, nullptr, nullptr});
     } else if (shadow && !runs_.empty()) {
-      zip(tangent, zero_, replaying<Each>{{}, runs_.data(), static_cast<char *>(shadow)});
+      detail::zip(tangent, zero_, replaying<Each>{{}, runs_.data(), static_cast<char *>(shadow)});
     } else {
-      zip(tangent, zero_, matching());
+      detail::zip(tangent, zero_, matching());
     }
   }
 
@@ -147,7 +148,7 @@ template <class B> struct own_shadow {
 
   static auto make(B &x) {
     if constexpr (exists)
-      return zero_tangent(x.value);
+      return fluxion::zero_tangent(x.value);
     else
       return supplied_shadow(x);
   }
@@ -202,13 +203,13 @@ public:
   explicit closure(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   auto operator()(typename port_at<I>::passed... tangents) const
-      -> decltype(pack(std::declval<typename port_at<O>::type>()...)) {
+      -> decltype(detail::pack(std::declval<typename port_at<O>::type>()...)) {
     const std::scoped_lock lock(state_->in_use);
     (side<I, Reverse>().add(tangents, state_->template shadow<I>()), ...);
     state_->second.run(state_->second.tape, state_.get(), 0);
     (update<I>(tangents), ...);
     const clear_on_exit guard{*state_};
-    return pack(side<O, !Reverse>().read(state_->template shadow<O>())...);
+    return detail::pack(side<O, !Reverse>().read(state_->template shadow<O>())...);
   }
 
 private:
@@ -252,7 +253,7 @@ FLUXION_INLINE_ auto linearize(F &f, indices<I...>, B... x) {
     (std::get<I>(state->ports).open(x.value, state->template shadow<I>()), ...);
     room_for<R> value;
     request<void>(Reverse ? "vjp" : "jvp", Call::storing, f, Call::result_probe, B::probe...)(
-        handle_of(f), value.address(), erase(x.value)..., state->result.address(),
+        handle_of(f), value.address(), detail::erase(x.value)..., state->result.address(),
         state->template shadow<I>()..., &state->second);
     state->result.claim();
     (std::get<I>(state->ports).close(x.value, state->template shadow<I>()), ...);

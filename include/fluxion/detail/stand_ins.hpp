@@ -13,7 +13,7 @@ enum class rule_kind : std::uint8_t { vjp, jvp, transpose };
 /// Gives a shadow the shape that a rule has given its value, and keeps the storage that it drops.
 struct reshaping : matching {
   template <class C> void shape(C &value, C &shadow) {
-    bool fits = same_size(value, shadow);
+    bool fits = detail::same_size(value, shadow);
     if constexpr (growable<C>) {
       fits = value.capacity() == shadow.capacity() &&
              (value.size() >= shadow.size() ||
@@ -22,14 +22,14 @@ struct reshaping : matching {
         shadow.pop_back();
       while (fits && shadow.size() < value.size()) {
         shadow.push_back(value[shadow.size()]);
-        zip(value[shadow.size() - 1], shadow.back(), emptying());
+        detail::zip(value[shadow.size() - 1], shadow.back(), emptying());
       }
     }
     if (fits)
       return;
     dropped.push_back(std::make_shared<C>(std::move(shadow)));
     std::destroy_at(std::addressof(shadow));
-    zip(value, *std::construct_at(std::addressof(shadow), value), emptying());
+    detail::zip(value, *std::construct_at(std::addressof(shadow), value), emptying());
   }
   std::vector<std::shared_ptr<void>> &dropped;
 };
@@ -62,7 +62,7 @@ template <class T, class U> bool lies_in(const T &part, const U &whole) {
   if constexpr (std::is_trivially_copyable_v<U>)
     search.floats<U>(std::addressof(whole), nullptr, 1);
   else
-    zip(whole, whole, search);
+    detail::zip(whole, whole, search);
   return search.found;
 }
 
@@ -208,7 +208,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
     const auto close = [&]<std::size_t I>(auto &changed, auto *shadow) {
       if constexpr (port_at<I>::is_written) {
         if (shadow)
-          zip(changed, *shadow, reshaping{{}, kept->dropped});
+          detail::zip(changed, *shadow, reshaping{{}, kept->dropped});
         std::get<I>(kept->ports).close(changed, shadow);
       }
     };
@@ -216,7 +216,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
     std::construct_at(value, std::move(made.first));
     if constexpr (differentiable<value_type>)
       if (value_shadow)
-        ::new (value_shadow) value_type(zero_tangent(*value));
+        ::new (value_shadow) value_type(fluxion::zero_tangent(*value));
     std::get<count>(kept->ports).close(*value, value_shadow);
     return kept.release();
   }
@@ -245,7 +245,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
         (*kept.map)(tangents...);
       } else {
         auto &&packed = (*kept.map)(tangents...);
-        (give.template operator()<O>(unpack<At, sizeof...(O)>(packed)), ...);
+        (give.template operator()<O>(detail::unpack<At, sizeof...(O)>(packed)), ...);
       }
       (update.template operator()<I>(tangents), ...);
     }(side.template operator()<I>(Reverse).read(shadows[I])...);
@@ -345,7 +345,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
     const auto set = [&]<std::size_t N>(const typename port_at<N>::type &tangent) {
       if constexpr (N < count)
         std::get<N>(all) = std::get<N>(run.arguments);
-      zip(tangent, std::get<N>(all), attaching());
+      detail::zip(tangent, std::get<N>(all), attaching());
     };
     const auto update = [&]<std::size_t N>(auto &tangent) {
       if constexpr (is_written<N>)
@@ -356,7 +356,7 @@ struct stand_ins<Kind, Rule, SelfLast, R (*)(P...), indices<K...>, Options...> {
         run.made.second(tangents...);
       } else {
         auto &&packed = run.made.second(tangents...);
-        (set.template operator()<O>(unpack<At, sizeof...(O)>(packed)), ...);
+        (set.template operator()<O>(detail::unpack<At, sizeof...(O)>(packed)), ...);
       }
       (update.template operator()<I>(tangents), ...);
     }(std::get<I>(all)...);

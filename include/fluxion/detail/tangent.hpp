@@ -119,14 +119,14 @@ template <class T, class V> void zip_elements(const T *x, const T *y, std::size_
     visit.floats(const_cast<T *>(x), const_cast<T *>(y), count);
   else
     for (std::size_t i = 0; i < count; ++i)
-      zip(x[i], y[i], visit);
+      detail::zip(x[i], y[i], visit);
 }
 
 const auto &last_of(const auto &first, const auto &...rest) {
   if constexpr (sizeof...(rest) == 0)
     return first;
   else
-    return last_of(rest...);
+    return detail::last_of(rest...);
 }
 
 /// Clang lists the members of any class, private ones and those of bases included.
@@ -143,7 +143,8 @@ template <class T, class V> void zip_members(T &x, T &y, V &visit) {
         return;
       start = at >= end && at - end < align ? start : at;
       end = at + size;
-      zip(own, *reinterpret_cast<const M *>(reinterpret_cast<const char *>(std::addressof(y)) + at),
+      detail::zip(
+          own, *reinterpret_cast<const M *>(reinterpret_cast<const char *>(std::addressof(y)) + at),
           visit);
     }
   };
@@ -152,9 +153,9 @@ template <class T, class V> void zip_members(T &x, T &y, V &visit) {
                         [&]<class... A>(A &&...arguments) {
                           using Last = __type_pack_element<sizeof...(A) - 1, A...>;
                           if constexpr (std::is_pointer_v<Last>)
-                            member(*last_of(arguments...));
+                            member(*detail::last_of(arguments...));
                           else if constexpr (!is_inert<std::remove_reference_t<Last>>())
-                            member(last_of(arguments...));
+                            member(detail::last_of(arguments...));
                         });
 }
 
@@ -171,15 +172,15 @@ template <class T> bool same_size(const T &x, const T &y) {
   if constexpr (eigen_dense<T>)
     return x.rows() == y.rows() && x.cols() == y.cols();
   else
-    return size_of(x) == size_of(y);
+    return detail::size_of(x) == detail::size_of(y);
 }
 
 template <class T, class V> void zip_container(T &x, T &y, V &visit) {
   visit.shape(x, y);
-  require_shape(same_size(x, y));
+  require_shape(detail::same_size(x, y));
   if constexpr (is_optional<T>) {
     if (x)
-      zip(*x, *y, visit);
+      detail::zip(*x, *y, visit);
   } else if constexpr (requires { x.data(); }) {
     zip_elements(x.data(), y.data(), x.size(), visit);
   } else {
@@ -188,9 +189,9 @@ template <class T, class V> void zip_container(T &x, T &y, V &visit) {
     auto other = y.begin();
     for (auto &element : x)
       if constexpr (mapped<T>)
-        zip(element.second, (*other++).second, visit);
+        detail::zip(element.second, (*other++).second, visit);
       else
-        zip(element, *other++, visit);
+        detail::zip(element, *other++, visit);
   }
 }
 
@@ -211,7 +212,7 @@ template <class T, class V> void zip(const T &first, const T &second, V &&visit)
         require_shape(own.size() == other.size());
         zip_elements(own.data(), other.data(), own.size(), visit);
       } else {
-        zip(own, other, visit);
+        detail::zip(own, other, visit);
       }
     };
     [&]<std::size_t... I>(std::index_sequence<I...>) {

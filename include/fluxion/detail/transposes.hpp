@@ -52,8 +52,8 @@ struct linear_call<F, list<P...>, indices<K...>, Options...> {
   static pairing paired(handle_t<F> f, [[maybe_unused]] void *cotangent, repeat<P, void *>... x) {
     if constexpr (differentiable<result>) {
       multiplying product;
-      zip(result(detail::invoke(f, bound_at<K>::restore(x)...)),
-          *static_cast<const result *>(cotangent), product);
+      detail::zip(result(detail::invoke(f, bound_at<K>::restore(x)...)),
+                  *static_cast<const result *>(cotangent), product);
       return product.sum + double(product.wide);
     } else {
       detail::invoke(f, bound_at<K>::restore(x)...);
@@ -74,14 +74,15 @@ struct linear_call<F, list<P...>, indices<K...>, Options...> {
   static auto run(derivative transposed, F &f, void *cotangent,
                   std::array<void *, sizeof...(P)> given, indices<W...>, indices<U...>,
                   const Shape &...shapes) {
-    std::tuple<type<W>...> inputs{zero_tangent(shapes)...}, tangents{zero_tangent(shapes)...};
-    std::tuple<type<U>...> changed{zero_tangent(*static_cast<type<U> *>(given[U]))...};
+    std::tuple<type<W>...> inputs{fluxion::zero_tangent(shapes)...},
+        tangents{fluxion::zero_tangent(shapes)...};
+    std::tuple<type<U>...> changed{fluxion::zero_tangent(*static_cast<type<U> *>(given[U]))...};
     std::array<void *, sizeof...(P)> shadows = given;
-    std::apply([&](auto &...x) { ((given[W] = erase(x)), ...); }, inputs);
-    std::apply([&](auto &...x) { ((given[U] = erase(x)), ...); }, changed);
-    std::apply([&](auto &...x) { ((shadows[W] = erase(x)), ...); }, tangents);
+    std::apply([&](auto &...x) { ((given[W] = detail::erase(x)), ...); }, inputs);
+    std::apply([&](auto &...x) { ((given[U] = detail::erase(x)), ...); }, changed);
+    std::apply([&](auto &...x) { ((shadows[W] = detail::erase(x)), ...); }, tangents);
     transposed(handle_of(f), cotangent, given[K]..., nullptr, shadows[K]..., nullptr);
-    return std::apply([](auto &...x) { return pack(std::move(x)...); }, tangents);
+    return std::apply([](auto &...x) { return detail::pack(std::move(x)...); }, tangents);
   }
 };
 
@@ -108,8 +109,8 @@ struct transposed<F, Call, indices<C...>, indices<W...>, indices<U...>, list<R..
     else
       return [f = original](const type<C> &...constants, const type<W> &...x) {
         std::array<void *, Call::maps::count> given{};
-        ((given[C] = erase(constants)), ...);
-        ((given[W] = erase(x)), ...);
+        ((given[C] = detail::erase(constants)), ...);
+        ((given[W] = detail::erase(x)), ...);
         return Call::call_original(const_cast<F &>(f), given);
       };
   }
@@ -117,9 +118,9 @@ struct transposed<F, Call, indices<C...>, indices<W...>, indices<U...>, list<R..
   FLUXION_INLINE_ auto operator()(const type<C> &...constants, const R &...cotangent,
                                   type<U> &...tangents) const {
     std::array<void *, Call::maps::count> given{};
-    ((given[C] = erase(constants)), ...);
-    ((given[U] = erase(tangents)), ...);
-    void *const seeds[] = {erase(cotangent)..., nullptr};
+    ((given[C] = detail::erase(constants)), ...);
+    ((given[U] = detail::erase(tangents)), ...);
+    void *const seeds[] = {detail::erase(cotangent)..., nullptr};
     // A functor's type names its code, so an outer derivative need not guess the target.
     auto chosen = derivative;
     if constexpr (!named<F>)
