@@ -44,10 +44,15 @@ function(fluxion_check_compilers version result)
 endfunction()
 
 function(fluxion_add_targets plugin include_dir)
-  fluxion_languages(languages)
-  list(JOIN languages "," languages)
+  set(Fluxion_PLUGIN "${plugin}" CACHE INTERNAL "")
+  set(Fluxion_FORTRAN_MODULE "${include_dir}/fluxion/fluxion.f90" CACHE INTERNAL "")
 
+  fluxion_languages(languages)
   add_library(Fluxion::Fluxion INTERFACE IMPORTED ${ARGN})
+  if(CXX IN_LIST languages)
+    target_compile_features(Fluxion::Fluxion INTERFACE cxx_std_20)
+  endif()
+  list(JOIN languages "," languages)
   target_include_directories(Fluxion::Fluxion INTERFACE "${include_dir}")
   target_compile_options(Fluxion::Fluxion INTERFACE
     "$<$<COMPILE_LANGUAGE:${languages}>:-fpass-plugin=${plugin}>")

@@ -23,11 +23,10 @@ endif()
 
 if(CXX IN_LIST LANGUAGES)
   add_executable(in_cxx slope.cpp)
-  target_compile_features(in_cxx PRIVATE cxx_std_20)
   target_link_libraries(in_cxx PRIVATE Fluxion::Fluxion)
 endif()
 
 if(Fortran IN_LIST LANGUAGES)
-  add_executable(in_fortran slope.f90)
+  add_executable(in_fortran slope.f90 ${Fluxion_FORTRAN_MODULE})
   target_link_libraries(in_fortran PRIVATE Fluxion::Fluxion)
 endif()

@@ -1,22 +1,15 @@
 module model
-  use iso_c_binding
   implicit none
-  interface
-    real(c_double) function slope_of(f, x) bind(c, name="__enzyme_autodiff")
-      import :: c_double, c_funptr
-      type(c_funptr), value :: f
-      real(c_double), value :: x
-    end function
-  end interface
 contains
-  real(c_double) function cube(x) bind(c)
-    real(c_double), value :: x
-    cube = x * x * x
+  real(8) function cube(x)
+    real(8), intent(in) :: x(:)
+    cube = x(1)**3
   end function
 end module
 
 program slope
+  use fluxion
   use model
   implicit none
-  print '(a, i0)', 'slope ', nint(slope_of(c_funloc(cube), 2.0_c_double))
+  print '(a, i0)', 'slope ', nint(derivative(cube, [2d0], [1d0]))
 end program
