@@ -31,8 +31,13 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   target_compile_options(fluxion-passes PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
-# The compiler that loads the plugin provides LLVM's symbols.
-add_library(fluxion-plugin MODULE)
-target_link_libraries(fluxion-plugin PRIVATE fluxion-passes)
-set_target_properties(fluxion-plugin PROPERTIES
+# The compiler that loads the plugin provides LLVM's symbols. The references to them are weak, so
+# that a compiler of another version gets as far as the check in Driver/HostVersion.cpp.
+set(weakened ${CMAKE_CURRENT_BINARY_DIR}/weakened.o)
+add_custom_command(OUTPUT ${weakened} VERBATIM COMMAND_EXPAND_LISTS
+  COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:fluxion-passes> -o ${weakened}
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --regex "--weaken-symbol=_Z[A-Z]*4llvm.*" ${weakened}
+  DEPENDS fluxion-passes $<TARGET_OBJECTS:fluxion-passes>)
+add_library(fluxion-plugin MODULE ${weakened})
+set_target_properties(fluxion-plugin PROPERTIES LINKER_LANGUAGE CXX
   OUTPUT_NAME Fluxion PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
