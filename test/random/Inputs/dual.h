@@ -2,14 +2,11 @@
 #ifndef FLUXION_TEST_RANDOM_DUAL_H
 #define FLUXION_TEST_RANDOM_DUAL_H
 
-// All bits zero is the number zero.
+// Names an entry in the oracle's table of numbers. All bits zero is the number zero.
 struct real {
   real() = default;
-  real(double constant) : value(constant), tangent(0), error(0), features(0) {}
-
-  double value, tangent;
-  double error;           // Bounds the rounding error of the tangent, however its terms are summed.
-  unsigned long features; // The constructs through which the tangent has come, one bit each.
+  real(double constant);
+  unsigned long entry;
 };
 
 struct single : real {
@@ -21,15 +18,14 @@ struct single : real {
 using wide = real; // Programs only store in it.
 #define UNSTABLE
 
-struct word {
-  unsigned long bits[sizeof(real) / sizeof(long)];
-};
+using word = unsigned long;
 
 real operator+(real x, real y), operator-(real x, real y), operator-(real x);
 real operator*(real x, real y), operator/(real x, real y);
 real SIN(real x), COS(real x), TANH(real x), EXP(real x), LOG(real x), SQRT(real x), ABS(real x);
 real MAX(real x, real y);
-inline double VALUE(real x) { return x.value; }
+double VALUE(real x);
+real SLOPE(real x); // Along the second direction, as a number that varies along the first.
 
 // As in C, only two floats give a float.
 template <class T>

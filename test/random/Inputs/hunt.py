@@ -7,14 +7,17 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from programs import FEATURES, Program, batch_file, generate, smaller, source
+from programs import FEATURES, REQUESTS, Program, batch_file, generate, smaller, source
 
 HERE = Path(__file__).resolve().parent
-BATCH = 25
+ROOT = HERE.parents[2]
+RUN = 25  # So many seeds in a row are built in one way.
+MERGED = 4  # So many runs of one way share a batch, since each process takes time to start.
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,14 @@ class Build:
     only_shapes: bool = False
 
 
-# A seed's batch picks its row.
+# A seed's run picks its row.
 BUILDS = [
     Build("c", "-O2"), Build("c++", "-O0"), Build("c", "-O0", only_shapes=True),
     Build("c++", "-O1"), Build("c", "-O0", "-O2"), Build("c++", "-O0 -g"),
     Build("c", "-O2", only_shapes=True), Build("c", "-O0"),
     Build("c++", "-O1", "-O3 -march=native"),
     Build("c", "-O1 -g"), Build("c++", "-O3 -march=native"), Build("c", "-Os -fno-math-errno"),
-    Build("c++", "-O0", "-O1")]
+    Build("c++", "-O0", "-O1"), Build("c++", "-Oz")]
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,15 @@ class Verdict:
 
 
 class Hunter:
-    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+    """Works in a folder of its own, beside the judge's objects."""
+
+    def __init__(self, options: argparse.Namespace, llvm: str, folder: Path) -> None:
         self.folder = folder
-        self.clang = f"/usr/lib/llvm-{options.llvm}/bin/clang"
-        self.plugin = Path(options.plugin or
-                           HERE.parents[2] / f"build/{options.llvm}/lib/Fluxion.so").resolve()
+        self.clang = f"/usr/lib/llvm-{llvm}/bin/clang"
+        self.plugin = Path(options.plugin or ROOT / f"build/{llvm}/lib/Fluxion.so").resolve()
         self.flags: list[str] = options.flags.split()
-        for name in ("judge", "oracle"):
-            self.compile("-O1", "-std=c++20", "-c", str(HERE / f"{name}.cpp")).check_returncode()
+        if not self.plugin.exists():
+            sys.exit(f"{self.plugin} does not exist: run tools/build {llvm}")
 
     def run(self, *command: str) -> subprocess.CompletedProcess[str]:
         try:
@@ -66,36 +70,38 @@ class Hunter:
             return subprocess.CompletedProcess(command, 1, "", "timed out")
 
     def compile(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return self.run(self.clang, f"-I{HERE}", "-w", "-ffp-contract=off", "-ferror-limit=0",
-                        "-fno-crash-diagnostics", *arguments)
+        return self.run(self.clang, f"-I{HERE}", f"-I{ROOT}/include", "-w", "-ffp-contract=off",
+                        "-ferror-limit=0", "-fno-crash-diagnostics", *arguments)
 
     def build(self, programs: list[Program], table: str, how: Build) -> str:
         """Compiles one of the three files of a batch, and returns its errors."""
         name = f"{table}.{'cpp' if how.language == 'c++' or table == 'oracle' else 'c'}"
         (self.folder / name).write_text(batch_file(programs, table))
-        flags = ["-std=c++20"] if name.endswith("pp") else []
+        language = ["-std=c++20"] if name.endswith("pp") else []
+        load, final = f"-fpass-plugin={self.plugin}", [*how.flags.split(), *self.flags]
         if table == "oracle":
-            flags += ["-DORACLE"]
+            steps = [["-DORACLE"]]
         elif table == "taped":
-            flags += [f"-fpass-plugin={self.plugin}", f"-fplugin={self.plugin}", "-mllvm",
-                      "-fluxion-options=tape-all"]
+            steps = [[load, f"-fplugin={self.plugin}", "-mllvm", "-fluxion-options=tape-all"]]
+        elif how.before:
+            # The pass has a step of its own, so that a refusal wastes no optimization.
+            steps = [[*how.before.split(), "-emit-llvm"], [load, "-emit-llvm"], final]
         else:
-            if how.before:
-                early = self.compile(*flags, *how.before.split(), "-emit-llvm", "-c", name)
-                if early.returncode:
-                    return early.stderr
-                name = f"{table}.bc"
-            flags += [f"-fpass-plugin={self.plugin}", *how.flags.split(), *self.flags]
-        result = self.compile(*flags, "-c", name, "-o", f"{table}_programs.o")
-        return (result.stderr or "no message") if result.returncode else ""
+            steps = [[load, *final]]
+        for number, flags in enumerate(steps):
+            output = f"{table}{number}.bc" if "-emit-llvm" in flags else f"{table}.o"
+            result = self.compile(*language, *flags, "-c", name, "-o", output)
+            if result.returncode:
+                return result.stderr or "no message"
+            name = output
+        return ""
 
     def explain(self, programs: list[Program], errors: str, how: Build) -> dict[int, Verdict]:
         """Finds the programs to blame for a failed compile, and judges the others."""
         crashed = "error:" not in errors or re.search("PLEASE submit|in backend|signal", errors)
         verdicts = {} if crashed else {
-            int(seed): Verdict("refused", cause)
-            for seed,
-            cause in re.findall(r"cannot differentiate '[^'\n]*?p(\d+)[^'\n]*': (.*)", errors)}
+            int(seed): Verdict("refused", cause) for seed, cause in
+            re.findall(r"cannot differentiate '[^'\n]*?p(\d+)[^'\n]*': (.*)", errors)}
         if verdicts:
             return verdicts | self.judge([p for p in programs if p.seed not in verdicts], how)
         if len(programs) > 1:
@@ -111,9 +117,9 @@ class Hunter:
         for table in tables:
             if errors := self.build(programs, table, how):
                 return self.explain(programs, errors, how)
-        self.compile("--driver-mode=g++", "-fuse-ld=lld", *self.flags, "judge.o", "oracle.o", "-o",
-                     "judge",
-                     *(f"{table}_programs.o" for table in tables)).check_returncode()
+        self.compile("--driver-mode=g++", "-fuse-ld=lld", *self.flags, "../judge.o",
+                     "../oracle.o", *(f"{table}.o" for table in tables),
+                     "-o", "judge").check_returncode()
         result = subprocess.run(["./judge"], cwd=self.folder, stdout=subprocess.PIPE,
                                 stderr=subprocess.STDOUT, text=True, errors="replace", check=True)
         verdicts, messages = {}, ""
@@ -149,59 +155,108 @@ class Hunter:
                 return program
 
 
-def batches(first: int, count: int) -> list[tuple[range, Build]]:
-    end = first + count
-    return [(range(max(first, number * BATCH), min(end, (number + 1) * BATCH)),
-             BUILDS[number % len(BUILDS)])
-            for number in range(first // BATCH, (end - 1) // BATCH + 1)]
+@dataclass(frozen=True)
+class Batch:
+    llvm: str
+    how: Build
+    programs: list[Program]
+
+
+def batches(options: argparse.Namespace) -> list[Batch]:
+    """A seed gives the same program, build and LLVM version in whatever range it is asked for."""
+    found: dict[tuple[int, int], Batch] = {}
+    for seed in range(options.first, options.first + options.count):
+        cycle, row = divmod(seed // RUN, len(BUILDS))
+        how, block = BUILDS[row], cycle // MERGED
+        program = generate(seed, how.language == "c++", not how.before,
+                           how.only_shapes or options.shapes)
+        if options.requests:
+            program = replace(program, request=options.requests[seed % len(options.requests)])
+        llvm = options.llvm[(block + row) % len(options.llvm)]
+        found.setdefault((block, row), Batch(llvm, how, [])).programs.append(program)
+    return list(found.values())
+
+
+class Totals:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+
+    def add(self, batch: Batch, program: Program, verdict: Verdict) -> None:
+        self.counts.update(["all", verdict.kind, program.request, f"LLVM {batch.llvm}"])
+        if verdict.kind == "right":
+            self.counts.update(name for bit, name in enumerate(FEATURES)
+                               if int(verdict.detail) >> bit & 1)
+
+    def shares(self, names: list[str]) -> str:
+        return ", ".join(f"{name} {self.counts[name]} "
+                         f"({self.counts[name] / self.counts['all']:.1%})" for name in names)
+
+    def report(self, versions: list[str]) -> None:
+        if not self.counts["all"]:
+            sys.exit("no program was judged")
+        print("built with:", self.shares([f"LLVM {llvm}" for llvm in versions]))
+        print("requests:", self.shares(list(REQUESTS)))
+        print("on the active path:", self.shares(FEATURES))
+        print("rarest feature:", self.shares([min(FEATURES, key=self.counts.__getitem__)]))
+        print(f"{self.counts['all']} programs:", ", ".join(
+            f"{self.counts[kind]} {kind}"
+            for kind in ("right", "wrong", "crashed", "refused", "unjudged", "invalid")))
+
+
+def hunt(batch: Batch, options: argparse.Namespace, parent: str) -> dict[int, Verdict]:
+    """Judges a batch, and prints each program that is not right."""
+    how = batch.how
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        hunter = Hunter(options, batch.llvm, Path(folder))
+        verdicts = hunter.judge(batch.programs, how)
+        for program in batch.programs:
+            verdict = verdicts[program.seed]
+            if verdict.kind in ("right", "unjudged"):
+                continue
+            text = (f"seed {program.seed} (LLVM {batch.llvm}, {how.language} {how.flags}"
+                    f"{how.before and ' after ' + how.before}, {program.request}): "
+                    f"{verdict.kind}: {verdict.detail}\n")
+            if options.shrink:
+                text += " ".join(source(hunter.shrink(program, how, verdict)).split()) + "\n"
+            print(text, end="", flush=True)
+    return verdicts
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/hunt", description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000, help="how many programs to try")
-    parser.add_argument("--llvm", default="22", help="the LLVM version")
+    parser.add_argument("--llvm", nargs="+", default=["22"],
+                        help="the LLVM versions, which take turns")
+    parser.add_argument("--jobs", type=int, default=1, help="how many batches to judge at once")
     parser.add_argument("--plugin", help="by default the one in build/LLVM")
     parser.add_argument("--flags", default="", help="more flags, as in --flags=-fsanitize=address")
     parser.add_argument("--shapes", action="store_true",
                         help="only the loops that speed optimizations look for")
+    parser.add_argument("--requests", nargs="+", choices=REQUESTS,
+                        help="only these ways to ask for derivatives")
     parser.add_argument("--stop", action="store_true",
                         help="stop after the first batch with a fault")
     parser.add_argument("--shrink", action="store_true",
                         help="print each program that is not right, shrunk")
     options = parser.parse_args()
 
-    kinds: Counter[str] = Counter()
-    features: Counter[str] = Counter()
+    totals, work = Totals(), batches(options)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Either ends with the totals.
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as folder:
-        hunter = Hunter(options, Path(folder))
-        for seeds, how in batches(options.first, options.count):
-            programs = [generate(seed, how.language == "c++", not how.before,
-                                 how.only_shapes or options.shapes) for seed in seeds]
-            verdicts = hunter.judge(programs, how)
-            for program in programs:
-                verdict = verdicts[program.seed]
-                kinds[verdict.kind] += 1
-                if verdict.kind == "right":
-                    features.update(f for bit,
-                                    f in enumerate(FEATURES) if int(verdict.detail) >> bit & 1)
-                elif verdict.kind != "unjudged":
-                    print(f"seed {program.seed} ({how.language} {how.flags}"
-                          f"{how.before and ' after ' + how.before}, {program.request}): "
-                          f"{verdict.kind}: {verdict.detail}", flush=True)
-                    if options.shrink:
-                        print(" ".join(source(hunter.shrink(program, how, verdict)).split()),
-                              flush=True)
-            if options.stop and kinds["wrong"] + kinds["crashed"]:
-                break
-
-    total = kinds.total() or sys.exit("no program was judged")
-    print("on the active path:", ", ".join(f"{f} {features[f] / total:.1%}" for f in FEATURES))
-    print(f"{total} programs:", ", ".join(
-        f"{kinds[kind]} {kind}"
-        for kind in ("right", "wrong", "crashed", "refused", "unjudged", "invalid")))
-    return int(kinds["wrong"] + kinds["crashed"] + kinds["invalid"] > 0)
+        Hunter(options, options.llvm[0], Path(folder)).compile(
+            "-O1", "-std=c++20", "-c", f"{HERE}/judge.cpp", f"{HERE}/oracle.cpp").check_returncode()
+        pool = ThreadPoolExecutor(options.jobs)
+        try:
+            for batch, verdicts in zip(work, pool.map(lambda b: hunt(b, options, folder), work)):
+                for program in batch.programs:
+                    totals.add(batch, program, verdicts[program.seed])
+                if options.stop and totals.counts["wrong"] + totals.counts["crashed"]:
+                    break
+        finally:
+            pool.shutdown(cancel_futures=True)
+    totals.report(options.llvm)
+    return int(any(totals.counts[kind] for kind in ("wrong", "crashed", "invalid")))
 
 
 if __name__ == "__main__":

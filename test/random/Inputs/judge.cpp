@@ -1,7 +1,8 @@
 // Runs each program of a batch in a process of its own, and prints a line for it:
 //   SEED right FEATURES | SEED unjudged | SEED wrong WHAT | SEED died STATUS
-#include "program.h"
+#include "requests.h"
 
+#include <array>
 #include <cfloat>
 #include <cmath>
 #include <cstdio>
@@ -16,7 +17,8 @@ extern "C" outcome run_oracle(int index, const trial &in);
 
 real shared[LENGTH];
 real *scratch;
-int enzyme_const, enzyme_dup;
+double inner[NUMBERS];
+int enzyme_const, enzyme_width;
 
 namespace {
 // How far a result may lie outside the oracle's first-order bound on rounding.
@@ -62,19 +64,25 @@ void check_values(int count, const char *what) {
             what, i, (*primal)[i], expected->values[i]);
 }
 
-memory run(const program &subject, bool is_reverse, const trial &in, const double *seeds) {
-  memory values(in.values), shadow(seeds);
+using lists = double[DIRECTIONS][NUMBERS];
+using shadows = std::array<memory, DIRECTIONS>;
+
+shadows run(const program &subject, bool is_reverse, const trial &in, const lists &seeds) {
+  memory values(in.values);
+  shadows result{memory(seeds[0]), memory(seeds[1])};
   for (int i = 0; i < LENGTH; i++)
     constants[i] = shared[i] = scratch[i] = in.constants[i];
+  for (int i = 0; i < NUMBERS; i++)
+    inner[i] = in.tangents[1][i];
   subject.reset();
   primal = &values;
   was_split = false;
-  call p = values.arguments(in), d = shadow.arguments(in);
-  (is_reverse ? subject.reverse : subject.forward)(&p, &d, constants, in.n);
+  call p = values.arguments(in), d[] = {result[0].arguments(in), result[1].arguments(in)};
+  (is_reverse ? subject.reverse : subject.forward)(&p, d, constants, in.n);
   if (!was_split)
     check_values(SCALAR, is_reverse ? "memory after reverse mode" : "memory after forward mode");
   primal = nullptr;
-  return shadow;
+  return result;
 }
 
 // A float of either sign that is not small, so that no term of an inner product hides.
@@ -88,33 +96,27 @@ trial draw(int n, int y_offset) {
     constant = 2 * drand48() - 1;
   for (int i = 0; i < NUMBERS; i++) {
     in.values[i] = static_cast<float>(2 * drand48() - 1);
-    in.tangents[i] = direction();
+    for (double *tangents : in.tangents)
+      tangents[i] = direction();
   }
   in.values[1] = 0.40625; // Programs test for this value.
   return in;
 }
 
-void judge(int index, const trial &in, const outcome &out) {
-  expected = &out;
-  const memory forward = run(optimized_programs[index], false, in, in.tangents);
-  for (int i = 0; i < NUMBERS; i++)
-    require(std::abs(forward[i] - out.tangents[i]) <= SLACK * out.errors[i] + FLT_MIN,
-            "forward mode", i, forward[i], out.tangents[i]);
-
-  // Some seeds are zero, since a reverse sweep may skip those.
-  double seeds[NUMBERS], v_ju = 0, v_forward = 0, error = 0;
+// Compares the two gradients of direction `d` with the oracle, forward mode and each other.
+void check_gradients(const trial &in, int d, const double *seeds, const memory &forward,
+                     const memory &taped, const memory &reverse) {
+  const double *tangents = expected->tangents[d], *errors = expected->errors[d];
+  double v_ju = 0, v_forward = 0, error = 0;
   for (int i = 0; i < NUMBERS; i++) {
-    seeds[i] = i == SCALAR ? 1 : direction() * (drand48() < 0.7);
-    v_ju += seeds[i] * out.tangents[i];
+    v_ju += seeds[i] * tangents[i];
     v_forward += seeds[i] * forward[i];
-    error += SLACK * std::abs(seeds[i]) * (out.errors[i] + DBL_EPSILON * std::abs(out.tangents[i]));
+    error += SLACK * std::abs(seeds[i]) * (errors[i] + DBL_EPSILON * std::abs(tangents[i]));
   }
-  const memory taped = run(taped_programs[index], true, in, seeds);
-  const memory reverse = run(optimized_programs[index], true, in, seeds);
   for (const memory *gradient : {&taped, &reverse}) {
     double jv_u = 0;
     for (int i = 0; i < NUMBERS; i++)
-      jv_u += (*gradient)[i] * in.tangents[i];
+      jv_u += (*gradient)[i] * in.tangents[d][i];
     require(std::abs(jv_u - v_ju) <= error, gradient == &taped ? "tape-all mode" : "reverse mode",
             -1, jv_u, v_ju);
     require(std::abs(jv_u - v_forward) <= 2 * error, "inner product", -1, jv_u, v_forward);
@@ -122,6 +124,26 @@ void judge(int index, const trial &in, const outcome &out) {
   for (int i = 0; i < NUMBERS; i++)
     require(std::abs(reverse[i] - taped[i]) <= 4 * error, "reverse against tape-all", i, reverse[i],
             taped[i]);
+}
+
+void judge(int index, const trial &in, const outcome &out) {
+  expected = &out;
+  const program &subject = optimized_programs[index];
+  const shadows forward = run(subject, false, in, in.tangents);
+  for (int d = 0; d < subject.width; d++)
+    for (int i = 0; i < NUMBERS; i++)
+      require(std::abs(forward[d][i] - out.tangents[d][i]) <= SLACK * out.errors[d][i] + FLT_MIN,
+              "forward mode", i, forward[d][i], out.tangents[d][i]);
+
+  // Some seeds are zero, since a reverse sweep may skip those.
+  lists seeds;
+  for (double *list : seeds)
+    for (int i = 0; i < NUMBERS; i++)
+      list[i] = i == SCALAR ? 1 : direction() * (drand48() < 0.7);
+  const shadows taped = run(taped_programs[index], true, in, seeds);
+  const shadows reverse = run(subject, true, in, seeds);
+  for (int d = 0; d < subject.width; d++)
+    check_gradients(in, d, seeds[d], forward[d], taped[d], reverse[d]);
 }
 
 void judge(int index) {

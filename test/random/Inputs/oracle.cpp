@@ -1,53 +1,129 @@
-// Dual arithmetic, and one run of a program on it.
+// Dual arithmetic in two directions and to second order, and one run of a program on it.
 #define ORACLE
 #include "program.h"
 
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <vector>
 
 namespace {
+struct slope {
+  double tangent;
+  double size;  // The sum of the magnitudes of its terms.
+  double error; // Bounds its rounding error, however the terms are summed.
+
+  void add(double factor, const slope &x) {
+    tangent += factor * x.tangent;
+    size += std::abs(factor) * x.size;
+    error += std::abs(factor) * x.error + DBL_EPSILON * std::abs(factor * x.tangent);
+  }
+};
+
+slope product(const slope &x, const slope &y) {
+  return {x.tangent * y.tangent, x.size * y.size, x.size * y.error + x.error * y.size};
+}
+
+struct number {
+  double value;
+  slope along[DIRECTIONS];
+  slope mixed;            // The second derivative, along both directions.
+  unsigned long features; // The constructs through which the first tangent has come, one bit each.
+};
+
+struct partials {
+  double x, xx = 0, y = 0, xy = 0, yy = 0;
+};
+
+std::vector<number> table;
 unsigned long current_features;
 bool is_wild;
 
-// The absolute term covers the rounding of a slope such as 1 - tanh^2.
-real chain(double value, real x, double by_x, real y = 0, double by_y = 0) {
-  real result = value;
-  const double first = by_x * x.tangent, second = by_y * y.tangent;
-  result.tangent = first + second;
-  result.error = std::abs(by_x) * x.error + std::abs(by_y) * y.error +
-                 DBL_EPSILON * (std::abs(first) + std::abs(second) + std::abs(x.tangent));
-  if (result.tangent != 0)
-    result.features =
-        current_features | (first != 0 ? x.features : 0) | (second != 0 ? y.features : 0);
-  is_wild |= !(std::abs(value) < 1e8 && std::abs(result.tangent) < 1e12);
-  return result;
+real enter(const number &x) {
+  is_wild |= !(std::abs(x.value) < 1e8 && std::abs(x.along[0].tangent) < 1e12 &&
+               std::abs(x.along[1].tangent) < 1e12);
+  real name;
+  name.entry = table.size();
+  table.push_back(x);
+  return name;
+}
+
+// The terms with no factor cover the rounding of a partial such as 1 - tanh^2.
+real chain(double value, partials by, real first, real second = real()) {
+  const number &x = table[first.entry], &y = table[second.entry];
+  number result{value, {}, {}, 0};
+  for (int d = 0; d < DIRECTIONS; d++) {
+    result.along[d].add(by.x, x.along[d]);
+    result.along[d].add(by.y, y.along[d]);
+    result.along[d].error += DBL_EPSILON * std::abs(x.along[d].tangent);
+  }
+  result.mixed.add(by.x, x.mixed);
+  result.mixed.add(by.y, y.mixed);
+  result.mixed.add(by.xx, product(x.along[0], x.along[1]));
+  result.mixed.add(by.xy, product(x.along[0], y.along[1]));
+  result.mixed.add(by.xy, product(y.along[0], x.along[1]));
+  result.mixed.add(by.yy, product(y.along[0], y.along[1]));
+  result.mixed.error += DBL_EPSILON * (x.mixed.size + x.along[0].size * x.along[1].size);
+  if (result.along[0].tangent != 0)
+    result.features = current_features | (by.x * x.along[0].tangent != 0 ? x.features : 0) |
+                      (by.y * y.along[0].tangent != 0 ? y.features : 0);
+  return enter(result);
+}
+
+real rounded(real wide) {
+  number x = table[wide.entry];
+  x.value = static_cast<float>(x.value);
+  for (slope &first : x.along)
+    first.error +=
+        FLT_EPSILON * (std::abs(first.tangent) + std::min(first.error / DBL_EPSILON, 1.0));
+  x.mixed.error += FLT_EPSILON * x.mixed.size;
+  return enter(x);
 }
 } // namespace
 
-single::single(real wide) : real(wide) {
-  value = static_cast<float>(value);
-  error += FLT_EPSILON * (std::abs(tangent) + std::min(error / DBL_EPSILON, 1.0));
+real::real(double constant) : real(enter({constant, {}, {}, 0})) {}
+single::single(real wide) : real(rounded(wide)) {}
+double VALUE(real x) { return table[x.entry].value; }
+
+real SLOPE(real x) {
+  const number &whole = table[x.entry];
+  return enter({whole.along[1].tangent, {whole.mixed}, {}, whole.mixed.size ? whole.features : 0});
 }
 
-real operator+(real x, real y) { return chain(x.value + y.value, x, 1, y, 1); }
-real operator-(real x, real y) { return chain(x.value - y.value, x, 1, y, -1); }
-real operator-(real x) { return chain(-x.value, x, -1); }
-real operator*(real x, real y) { return chain(x.value * y.value, x, y.value, y, x.value); }
-real operator/(real x, real y) {
-  return chain(x.value / y.value, x, 1 / y.value, y, -x.value / (y.value * y.value));
+real operator+(real x, real y) { return chain(VALUE(x) + VALUE(y), {.x = 1, .y = 1}, x, y); }
+real operator-(real x, real y) { return chain(VALUE(x) - VALUE(y), {.x = 1, .y = -1}, x, y); }
+real operator-(real x) { return chain(-VALUE(x), {-1}, x); }
+real operator*(real x, real y) {
+  return chain(VALUE(x) * VALUE(y), {.x = VALUE(y), .y = VALUE(x), .xy = 1}, x, y);
 }
-real SIN(real x) { return chain(std::sin(x.value), x, std::cos(x.value)); }
-real COS(real x) { return chain(std::cos(x.value), x, -std::sin(x.value)); }
-real TANH(real x) { return chain(std::tanh(x.value), x, std::pow(std::cosh(x.value), -2)); }
-real EXP(real x) { return chain(std::exp(x.value), x, std::exp(x.value)); }
-real LOG(real x) { return chain(std::log(x.value), x, 1 / x.value); }
-real SQRT(real x) { return chain(std::sqrt(x.value), x, 0.5 / std::sqrt(x.value)); }
+real operator/(real x, real y) {
+  const double quotient = VALUE(x) / VALUE(y), r = 1 / VALUE(y);
+  return chain(quotient, {.x = r, .y = -quotient * r, .xy = -r * r, .yy = 2 * quotient * r * r}, x,
+               y);
+}
+real SIN(real x) { return chain(std::sin(VALUE(x)), {std::cos(VALUE(x)), -std::sin(VALUE(x))}, x); }
+real COS(real x) {
+  return chain(std::cos(VALUE(x)), {-std::sin(VALUE(x)), -std::cos(VALUE(x))}, x);
+}
+real TANH(real x) {
+  const double value = std::tanh(VALUE(x)), first = std::pow(std::cosh(VALUE(x)), -2);
+  return chain(value, {first, -2 * value * first}, x);
+}
+real EXP(real x) {
+  const double value = std::exp(VALUE(x));
+  return chain(value, {value, value}, x);
+}
+real LOG(real x) { return chain(std::log(VALUE(x)), {1 / VALUE(x), -std::pow(VALUE(x), -2)}, x); }
+real SQRT(real x) {
+  const double value = std::sqrt(VALUE(x));
+  return chain(value, {0.5 / value, -0.25 / (value * VALUE(x))}, x);
+}
 
 // At a kink the optimizer may choose the other side, as by swapping the operands of fmax.
 real MAX(real x, real y) {
-  is_wild |= x.value == y.value && x.tangent != y.tangent;
-  return x.value >= y.value ? x : y;
+  is_wild |=
+      VALUE(x) == VALUE(y) && table[x.entry].along[0].tangent != table[y.entry].along[0].tangent;
+  return VALUE(x) >= VALUE(y) ? x : y;
 }
 real ABS(real x) { return MAX(x, -x); }
 
@@ -59,10 +135,12 @@ extern "C" const program oracle_programs[];
 extern "C" outcome run_oracle(int index, const trial &in) {
   real numbers[NUMBERS], constants[LENGTH], old_block[LENGTH];
   item items[ITEMS];
+  table.assign(1, {});
   for (int i = 0; i < NUMBERS; i++) {
-    numbers[i] = in.values[i];
-    numbers[i].tangent = in.tangents[i];
-    numbers[i].error = DBL_EPSILON;
+    number input{in.values[i], {}, {}, 0};
+    for (int d = 0; d < DIRECTIONS; d++)
+      input.along[d] = {in.tangents[d][i], std::abs(in.tangents[d][i]), DBL_EPSILON};
+    numbers[i] = enter(input);
   }
   for (int i = 0; i < ITEMS; i++)
     items[i] = {i, numbers[FIRST_SINGLE + i], numbers[FIRST_DOUBLE + i]};
@@ -81,10 +159,13 @@ extern "C" outcome run_oracle(int index, const trial &in) {
   }
   outcome out{};
   for (int i = 0; i < NUMBERS; i++) {
-    out.values[i] = numbers[i].value;
-    out.tangents[i] = numbers[i].tangent;
-    out.errors[i] = numbers[i].error;
-    out.features |= numbers[i].features;
+    const number &output = table[numbers[i].entry];
+    out.values[i] = output.value;
+    for (int d = 0; d < DIRECTIONS; d++) {
+      out.tangents[d][i] = output.along[d].tangent;
+      out.errors[d][i] = output.along[d].error;
+    }
+    out.features |= output.features;
   }
   out.is_wild = is_wild;
   return out;

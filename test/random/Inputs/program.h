@@ -1,26 +1,19 @@
 // What a random program may use. With ORACLE, the same source computes with dual numbers.
-// It includes no header of the C library, which would take longer to compile than the programs.
+// It leaves out math.h, which would take longer to compile than the programs.
 #ifndef FLUXION_TEST_RANDOM_PROGRAM_H
 #define FLUXION_TEST_RANDOM_PROGRAM_H
 
 #include <stdarg.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "trial.h"
 
 #ifdef __cplusplus
 #define C_FUNCTION extern "C"
-#define C_FUNCTION_END noexcept
 #else
 #define C_FUNCTION
-#define C_FUNCTION_END
 #endif
 
-C_FUNCTION void *malloc(size_t) C_FUNCTION_END;
-C_FUNCTION void *calloc(size_t, size_t) C_FUNCTION_END;
-C_FUNCTION void *realloc(void *, size_t) C_FUNCTION_END;
-C_FUNCTION void free(void *) C_FUNCTION_END;
-C_FUNCTION void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 #define COPY __builtin_memcpy
 #define MOVE __builtin_memmove
 #define FILL __builtin_memset
@@ -60,11 +53,11 @@ struct call {
 #define PARAMETERS real *x, real *y, const real *c, struct item *m, real s, int n
 
 struct program {
-  int seed;
+  int seed, width;
   void (*reset)(void); // NOLINT(modernize-redundant-void-arg): C reads this too.
-  // The oracle has only `forward`, and ignores its shadow.
-  void (*forward)(struct call *primal, struct call *shadow, const real *c, int n);
-  void (*reverse)(struct call *primal, struct call *shadow, const real *c, int n);
+  // There is a shadow for each direction. The oracle has only `forward`, and ignores them.
+  void (*forward)(struct call *primal, struct call *shadows, const real *c, int n);
+  void (*reverse)(struct call *primal, struct call *shadows, const real *c, int n);
 };
 
 // Globals that the programs share with the judge.
@@ -76,37 +69,6 @@ inline real *scratch;
 #else
 extern real shared[LENGTH];
 extern real *scratch;
-extern int enzyme_const, enzyme_dup;
-C_FUNCTION double __enzyme_fwddiff(void *, ...);
-C_FUNCTION double __enzyme_autodiff(void *, ...);
-C_FUNCTION void *__enzyme_augmentfwd(void *, ...);
-C_FUNCTION void __enzyme_reverse(void *, ...);
-// Notes what the first sweep has left in memory, and then overwrites it.
-C_FUNCTION void between_sweeps(void);
 #endif
-
-#define SIGNATURE(name) static void name(struct call *p, struct call *d, const real *c, int n)
-#define POINTERS p->x, d->x, p->y, d->y, enzyme_const, c, p->m, d->m
-
-#ifdef ORACLE
-#define FORWARD(f)                                                                                 \
-  SIGNATURE(f##_forward) { *p->s = f(p->x, p->y, c, p->m, *p->s, n); }
-#else
-#define FORWARD(f)                                                                                 \
-  SIGNATURE(f##_forward) { *d->s = __enzyme_fwddiff((void *)f, POINTERS, *p->s, *d->s, n); }
-#endif
-
-#define GRADIENT(f)                                                                                \
-  SIGNATURE(f##_reverse) { *d->s = __enzyme_autodiff((void *)f, POINTERS, *p->s, n); }
-
-#define SPLIT(f)                                                                                   \
-  static void f##_in_place(real *x, real *y, const real *c, struct item *m, real *s, int n) {      \
-    *s = f(x, y, c, m, *s, n);                                                                     \
-  }                                                                                                \
-  SIGNATURE(f##_reverse) {                                                                         \
-    void *tape = __enzyme_augmentfwd((void *)f##_in_place, POINTERS, p->s, d->s, n);               \
-    between_sweeps();                                                                              \
-    __enzyme_reverse((void *)f##_in_place, POINTERS, p->s, d->s, n, tape);                         \
-  }
 
 #endif

@@ -16,10 +16,28 @@ LONGEST_TEXT = 1 << 30
 
 
 @dataclass(frozen=True)
+class Request:
+    """Macros of requests.h. With `inner`, the other two differentiate a derivative."""
+    weight: float
+    forward: str = "FORWARD"
+    reverse: str = "GRADIENT"
+    inner: str = ""
+    width: int = 1
+
+
+REQUESTS = {
+    "gradient": Request(72), "split": Request(16, reverse="SPLIT"),
+    "closures": Request(5, "JVP", "VJP", width=2),
+    "wide": Request(4, "WIDE_FORWARD", "WIDE_GRADIENT", width=2),
+    "over_forward": Request(1.5, inner="INNER_FORWARD"),
+    "over_reverse": Request(1.5, inner="INNER_REVERSE")}
+
+
+@dataclass(frozen=True)
 class Program:
     seed: int
     text: str  # With the marks that writer.py describes.
-    request: str  # GRADIENT or SPLIT
+    request: str  # A key of REQUESTS.
 
 
 def generate(seed: int, is_cxx: bool, equalities: bool, only_shapes: bool) -> Program:
@@ -41,7 +59,8 @@ def generate(seed: int, is_cxx: bool, equalities: bool, only_shapes: bool) -> Pr
     result = w.one_of("sum", "sum", "sum + «s»", "sum * 0.5 + «s * s»", "«SIN(«sum»)» * «s»")
     text = (f"{' '.join(w.definitions)} static real {w.prefix}(PARAMETERS) {{ real sum = 0; {body} "
             f"return {result}; }} static void {w.prefix}_reset(void) {{ {' '.join(w.resets)} }}")
-    return Program(seed, text, "SPLIT" if w.chance(0.2) else "GRADIENT")
+    weights = [request.weight for request in REQUESTS.values()]
+    return Program(seed, text, w.choices(list(REQUESTS), weights)[0])
 
 
 def source(program: Program, for_oracle: bool = False) -> str:
@@ -52,16 +71,22 @@ def source(program: Program, for_oracle: bool = False) -> str:
 
 def batch_file(programs: list[Program], table: str) -> str:
     """A file that defines `oracle_programs`, `optimized_programs` or `taped_programs`."""
-    lines, rows = ['#include "program.h"'], []
+    lines, rows = [f"#define TABLE {table}_", '#include "requests.h"'], []
     for program in programs:
-        name = f"p{program.seed}"
-        forward = f"{name}_forward" if table != "taped" else "0"
-        reverse = f"{name}_reverse" if table != "oracle" else "0"
+        name, request = f"p{program.seed}", REQUESTS[program.request]
         lines += ["#ifdef __cplusplus", "namespace {", "#endif", source(program, table == "oracle"),
-                  "#ifdef __cplusplus", "}", "#endif",
-                  f"FORWARD({name})" * (table != "taped"),
-                  f"{program.request}({name})" * (table != "oracle")]
-        rows.append(f"{{{program.seed}, {name}_reset, {forward}, {reverse}}}")
+                  "#ifdef __cplusplus", "}", "#endif"]
+        target, forward, reverse = name, "0", "0"
+        if request.inner:
+            lines.append(f"{request.inner}({name})")
+            target += "_outer"
+        if table != "taped":
+            lines.append(f"{'FORWARD' if table == 'oracle' else request.forward}({target})")
+            forward = f"{target}_forward"
+        if table != "oracle":
+            lines.append(f"{request.reverse}({target})")
+            reverse = f"{target}_reverse"
+        rows.append(f"{{{program.seed}, {request.width}, {name}_reset, {forward}, {reverse}}}")
     lines.append(f"C_FUNCTION const struct program {table}_programs[] = "
                  f"{{{', '.join(rows)}, {{0}}}};")
     return "\n".join(lines) + "\n"

@@ -10,16 +10,17 @@ enum {
   FIRST_SINGLE = 2 * LENGTH,
   FIRST_DOUBLE = FIRST_SINGLE + ITEMS,
   SCALAR = FIRST_DOUBLE + ITEMS,
-  NUMBERS
+  NUMBERS,
+  DIRECTIONS = 2
 };
 
 struct trial {
   int n, y_offset;
-  double constants[LENGTH], values[NUMBERS], tangents[NUMBERS];
+  double constants[LENGTH], values[NUMBERS], tangents[DIRECTIONS][NUMBERS];
 };
 
 struct outcome {
-  double values[NUMBERS], tangents[NUMBERS], errors[NUMBERS];
+  double values[NUMBERS], tangents[DIRECTIONS][NUMBERS], errors[DIRECTIONS][NUMBERS];
   unsigned long features;
   int is_wild; // Some number grew so large that the run proves nothing.
 };
