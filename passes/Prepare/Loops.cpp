@@ -11,6 +11,7 @@
 #include "Support/Editing.h"
 #include "Support/Evolution.h"
 
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
@@ -22,6 +23,12 @@ namespace fluxion {
 
 using BlockSet = DenseSet<const BasicBlock *>;
 using Edge = std::pair<BasicBlock *, BasicBlock *>;
+
+bool hasLoop(const Function &F) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  return !BackEdges.empty();
+}
 
 PHINode *addCounter(Loop &L) {
   IRBuilder<> B(L.getHeader(), L.getHeader()->begin());
@@ -133,7 +140,18 @@ static void rewrite(const Induction &Variable, PHINode &Counter, const Loop &L) 
   Phi.replaceAllUsesWith(Result);
 }
 
+/// With a dominator tree to update, each new preheader would renumber all blocks after it.
+static void insertPreheaders(Function &F) {
+  const DominatorTree DT(F);
+  const LoopInfo LI(DT);
+  for (Loop *L : LI)
+    if (!L->getLoopPreheader())
+      InsertPreheaderForLoop(L, nullptr, nullptr, nullptr, /*PreserveLCSSA=*/false);
+}
+
 void countLoops(Function &F, ControlFlow &Flow, bool ForSecondSweep) {
+  if (isHuge(F))
+    insertPreheaders(F);
   Evolution E(F);
   for (Loop *L : to_vector(E.LI))
     simplifyLoop(L, &E.DT, &E.LI, nullptr, nullptr, nullptr, /*PreserveLCSSA=*/false);

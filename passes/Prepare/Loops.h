@@ -10,6 +10,8 @@ class Loop;
 
 namespace fluxion {
 
+bool hasLoop(const llvm::Function &F);
+
 /// Adds a phi of 0, 1, 2, ... to \p L, which has a preheader and one latch.
 llvm::PHINode *addCounter(llvm::Loop &L);
 

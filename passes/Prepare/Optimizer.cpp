@@ -2,6 +2,7 @@
 #include "Prepare/Optimizer.h"
 
 #include "Prepare/Equalities.h"
+#include "Prepare/Loops.h"
 #include "Prepare/TypeHints.h"
 #include "Prepare/Unions.h"
 #include "Support/Editing.h"
@@ -86,9 +87,16 @@ void Optimizer::simplify(Function &F) {
   Passes->run(F, "early-cse,simplifycfg");
 }
 
+/// Code without loops has no tape to shrink, and the user's pipeline optimizes its derivative
+/// anyway. Once it outgrows the processor's caches, each further walk over it is dear.
+static bool isWorthOptimizing(const Function &F) {
+  constexpr unsigned MostInstructionsWithoutLoops = 20000;
+  return !isHuge(F) && (F.getInstructionCount() <= MostInstructionsWithoutLoops || hasLoop(F));
+}
+
 void Optimizer::optimize(Function &F) {
   simplify(F);
-  if (isHuge(F))
+  if (!isWorthOptimizing(F))
     return;
   Passes->run(F, "lower-constant-intrinsics,early-cse<memssa>,simplifycfg,"
                  "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
@@ -99,7 +107,7 @@ void Optimizer::optimize(Function &F) {
 }
 
 void Optimizer::hoist(Function &F) {
-  if (isHuge(F))
+  if (!isWorthOptimizing(F))
     return;
   Passes->run(F, "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion),"
                  "early-cse<memssa>,adce,simplifycfg");
@@ -107,7 +115,7 @@ void Optimizer::hoist(Function &F) {
 }
 
 void Optimizer::tidy(Function &F) {
-  if (isHuge(F))
+  if (!isWorthOptimizing(F))
     return;
   Passes->run(F, "early-cse,simplifycfg,loop-mssa(licm),adce,loop-simplify");
 }

@@ -96,10 +96,14 @@ void hintCopiedTypes(Function &F) {
 }
 
 void hintLoadedFloats(Function &F) {
-  if (none_of(collect<AllocaInst>(F), isAllocaPromotable))
+  SmallPtrSet<const Value *, 16> Promotable;
+  for (const AllocaInst *Slot : collect<AllocaInst>(F))
+    if (isAllocaPromotable(Slot))
+      Promotable.insert(Slot);
+  if (Promotable.empty())
     return;
   for (LoadInst *Load : collect<LoadInst>(F))
-    if (Load->getType()->isFPOrFPVectorTy())
+    if (Load->getType()->isFPOrFPVectorTy() && !Promotable.contains(Load->getPointerOperand()))
       Load->setMetadata(FloatsKind, MDNode::get(F.getContext(), {}));
 }
 

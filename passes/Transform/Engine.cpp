@@ -4,6 +4,7 @@
 #include "Analysis/Explain.h"
 #include "Analysis/Obstacles.h"
 #include "Analysis/Parallelism.h"
+#include "Prepare/Loops.h"
 #include "Prepare/Regions.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
@@ -21,7 +22,6 @@
 #include "Transform/Unguard.h"
 #include "Transform/Widen.h"
 
-#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/TimeProfiler.h"
@@ -63,12 +63,6 @@ static void dropLifetimes(Function &F) {
   for (IntrinsicInst *Call : collect<IntrinsicInst>(F))
     if (Call->isLifetimeStartOrEnd())
       Call->eraseFromParent();
-}
-
-static bool hasLoop(const Function &F) {
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
-  FindFunctionBackedges(F, BackEdges);
-  return !BackEdges.empty();
 }
 
 static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimizer &Opt) {

@@ -7,8 +7,8 @@ using namespace llvm;
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name.
 extern "C" int LLVMFuzzerTestOneInput(const char *Text, size_t Size) {
-  LLVMContext C;
-  const Module M("fuzzed", C);
+  static LLVMContext C; // Making one takes far longer than parsing.
+  static const Module M("fuzzed", C);
   Expected<fluxion::Spec> Parsed = fluxion::Spec::parse({Text, Size}, M);
   if (!Parsed && toString(Parsed.takeError()).empty())
     abort();

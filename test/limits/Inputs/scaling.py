@@ -46,18 +46,22 @@ SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
 }
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Processor seconds and peak MiB."""
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+def measure(command: list[str], rounds: int) -> list[float]:
+    """Processor seconds and peak MiB, each the least of the rounds."""
+    costs = []
+    for _ in range(rounds):
+        _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
+        if status:
+            sys.exit(f"failed: {' '.join(command)}")
+        costs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    return [min(each) for each in zip(*costs)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=", ".join(SHAPES))
     parser.add_argument("--size", type=int, default=100_000, help="instructions at -O0")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--llvm", default="22")
     parser.add_argument("--keep", help="a folder in which to leave the modules")
     options = parser.parse_args()
@@ -74,7 +78,7 @@ def main() -> None:
                 module = f"{options.keep or folder}/{name}{size}.bc"
                 subprocess.run([f"{tools}/clang", "-xc", "-", "-c", "-emit-llvm", "-o", module],
                                input=HEAD + program(size // each) + TAIL, text=True, check=True)
-                idle, busy = (measure([*opt, f"-passes={p}", module])
+                idle, busy = (measure([*opt, f"-passes={p}", module], options.rounds)
                               for p in ("no-op-module", "fluxion"))
                 costs.append([after - before for before, after in zip(idle, busy)])
             print(f"| {name} |", " | ".join(f"{small:.2f} | {large:.2f} | {large / small:.1f}"
