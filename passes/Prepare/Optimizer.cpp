@@ -71,6 +71,47 @@ static void promoteScalars(Function &F) {
   promoteSlots(Scalars, DT, /*StartAtZero=*/false);
 }
 
+/// Appends the loads and stores through \p Pointer. False if it has any other use.
+static bool findFixedAccesses(Instruction &Pointer, SmallVectorImpl<Instruction *> &Accesses) {
+  return all_of(Pointer.uses(), [&](const Use &U) {
+    auto &I = *cast<Instruction>(U.getUser());
+    if (auto *Offset = dyn_cast<GetElementPtrInst>(&I))
+      return Offset->hasAllConstantIndices() && findFixedAccesses(I, Accesses);
+    if (!isa<LoadInst, StoreInst>(I))
+      return I.isLifetimeStartOrEnd();
+    Accesses.push_back(&I);
+    return U.getOperandNo() == isa<StoreInst>(I) && !I.isVolatile();
+  });
+}
+
+/// SROA leaves a small matrix in memory if vectors that overlap each other are moved through it.
+static void splitOverlappingVectors(Function &F) {
+  for (AllocaInst *Slot : collect<AllocaInst>(F)) {
+    SmallVector<Instruction *> Accesses;
+    if (!findFixedAccesses(*Slot, Accesses))
+      continue;
+    for (Instruction *Access : Accesses) {
+      Type *Ty = getLoadStoreType(Access);
+      if (!isa<FixedVectorType>(Ty) || !Ty->isFPOrFPVectorTy())
+        continue;
+      IRBuilder<> B(Access);
+      Value *Whole = isa<StoreInst>(Access) ? Access->getOperand(0) : PoisonValue::get(Ty);
+      for (const unsigned Index : seq(cast<FixedVectorType>(Ty)->getNumElements())) {
+        Value *Place = B.CreateConstInBoundsGEP1_64(Ty->getScalarType(),
+                                                    getLoadStorePointerOperand(Access), Index);
+        if (isa<StoreInst>(Access))
+          B.CreateAlignedStore(B.CreateExtractElement(Whole, Index), Place, Align(1));
+        else
+          Whole = B.CreateInsertElement(
+              Whole, B.CreateAlignedLoad(Ty->getScalarType(), Place, Align(1)), Index);
+      }
+      if (isa<LoadInst>(Access))
+        Access->replaceAllUsesWith(Whole);
+      Access->eraseFromParent();
+    }
+  }
+}
+
 void Optimizer::promote(Function &F) {
   bindUnionWords(F);
   Passes->run(F, "sroa<modify-cfg>");
@@ -103,6 +144,7 @@ void Optimizer::optimize(Function &F) {
                  "loop(loop-deletion,loop-unroll-full)");
   promote(F);
   Passes->run(F, "gvn<no-pre>,simplifycfg");
+  splitOverlappingVectors(F);
   promote(F);
 }
 

@@ -131,8 +131,8 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
     return Code.takeError();
   erasePrimalWork(*Needless);
   logWrites(*Marked, S.RT);
-  if (Error E =
-          Wanted.Union ? lowerToSets(*Code, *Wanted.Union) : widen(*Code, Found, Wanted, S.RT))
+  if (Error E = Wanted.Union ? lowerToSets(*Code, *Wanted.Union)
+                             : widen(*Code, Found, Wanted, Opts, S.RT))
     return E;
 
   const Workshop Shop{Wanted, Opts, Found, Accesses, Scratch, S.RT, Aliasing};

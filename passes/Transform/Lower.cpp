@@ -16,8 +16,9 @@ namespace fluxion {
 static Value *lowerAccess(IRBuilderBase &B, CallInst &Access, Runtime &RT, Scopes &Aliasing) {
   const ShadowAddress At = ShadowAddress::of(Access);
   const auto Tagged = [&](Instruction *I) {
+    I->copyMetadata(Access, {LLVMContext::MD_access_group, LLVMContext::MD_alias_scope,
+                             LLVMContext::MD_noalias});
     Aliasing.tagShadow(*I, At.Class);
-    I->copyMetadata(Access, LLVMContext::MD_access_group);
     return I;
   };
   // A shadow need not be aligned as its primal is.

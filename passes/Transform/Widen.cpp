@@ -11,6 +11,8 @@
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
+#include "Transform/Condense.h"
+#include "Transform/Lengthwise.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -66,11 +68,12 @@ static Type *wideType(Type *Ty, unsigned Width) {
 
 static Value *interleave(IRBuilderBase &B, ArrayRef<Value *> Directions) {
   Type *Ty = Directions[0]->getType();
+  if (Ty->isVectorTy())
+    return B.CreateShuffleVector(concatenateVectors(B, Directions),
+                                 createInterleaveMask(lengthOf(Ty), Directions.size()));
   Value *Wide = Constant::getNullValue(wideType(Ty, Directions.size()));
-  for (const unsigned Element : seq(lengthOf(Ty)))
-    for (auto [Index, V] : enumerate(Directions))
-      Wide = B.CreateInsertElement(Wide, Ty->isVectorTy() ? B.CreateExtractElement(V, Element) : V,
-                                   (Element * Directions.size()) + Index);
+  for (auto [Index, V] : enumerate(Directions))
+    Wide = B.CreateInsertElement(Wide, V, Index);
   return Wide;
 }
 
@@ -113,9 +116,10 @@ using Replacements = DenseMap<const Value *, Function *>;
 /// array of them, and one that was a tangent is wide.
 class Widener {
 public:
-  Widener(Linearized &Own, const Replacements &Sweeps, unsigned Width)
-      : Own(Own), Sweeps(Sweeps), Old(*Own.First), New(*Sweeps.lookup(&Old)), Width(Width),
-        B(Old.getContext()), L(Old.getContext()) {}
+  Widener(Linearized &Own, const Replacements &Sweeps, unsigned Width,
+          const LengthwiseLoops &Lengthwise)
+      : Own(Own), Sweeps(Sweeps), Lengthwise(Lengthwise), Old(*Own.First),
+        New(*Sweeps.lookup(&Old)), Width(Width), B(Old.getContext()), L(Old.getContext()) {}
 
   Error run(function_ref<SmallVector<Value *>(IRBuilderBase &)> EmitTapes) {
     findVarying();
@@ -262,6 +266,12 @@ private:
                    *emitOperation(L, Op::Apply, StructType::get(L.getContext(), Types), Args));
   }
 
+  /// A test of a tangent holds if it does in any direction.
+  void widenBranch(BranchInst &Branch) {
+    Value *Any = B.CreateOrReduce(B.CreateFreeze(wide(Branch.getCondition())));
+    B.CreateCondBr(Any, Branch.getSuccessor(0), Branch.getSuccessor(1), &Branch);
+  }
+
   void widenReturn(ReturnInst &Return) {
     Value *Packed = PoisonValue::get(New.getReturnType());
     for (auto [Index, Ty] : enumerate(New.getReturnType()->subtypes()))
@@ -298,7 +308,7 @@ private:
   Value *widenArithmetic(Instruction &I) {
     if (operationOf(&I) == Op::Output)
       return emitOperation(L, Op::Output, I.getType(), {I.getOperand(0), wide(I.getOperand(1))});
-    if (!I.getType()->isFPOrFPVectorTy())
+    if (!I.getType()->isFPOrFPVectorTy() && !isa<FCmpInst>(I))
       return nullptr;
     Type *Ty = wideType(I.getType(), Width);
     if (operationOf(&I) == Op::Input)
@@ -309,7 +319,7 @@ private:
       return L.CreatePHI(Ty, I.getNumOperands());
     if (isa<ShuffleVectorInst, ExtractElementInst, InsertElementInst>(I))
       return widenLaneMove(I);
-    if (!isa<BinaryOperator, UnaryOperator, CastInst, SelectInst>(I))
+    if (!isa<BinaryOperator, UnaryOperator, CastInst, SelectInst, FCmpInst>(I))
       return nullptr;
     Instruction *Copy = I.clone();
     Copy->mutateType(Ty);
@@ -331,6 +341,8 @@ private:
           Operand = direction(Operand, Runtime::isCall(&I, "owns") ? 0 : Index);
       if (asksTape(I))
         Copy->setOperand(0, Tapes[Index % Tapes.size()]);
+      if (Lengthwise.contains(I.getParent()))
+        Lengthwise.separate(*Copy, Index);
       Repeated.push_back(B.Insert(Copy, I.getName()));
     }
     if (I.getMetadata(LeastKind)) {
@@ -352,9 +364,12 @@ private:
       widenApply(cast<CallBase>(I));
     else if (auto *Return = dyn_cast<ReturnInst>(&I))
       widenReturn(*Return);
+    else if (auto *Branch = dyn_cast<BranchInst>(&I); Branch && isLinear(Branch->getCondition()))
+      widenBranch(*Branch);
     else if (I.isTerminator())
       return refuse(I, "this code cannot serve several directions", OneByOne);
-    else if (Value *Whole = isLinear(&I) ? widenArithmetic(I) : nullptr)
+    else if (Value *Whole =
+                 isLinear(&I) && !Lengthwise.contains(I.getParent()) ? widenArithmetic(I) : nullptr)
       Wide[&I] = Whole;
     else
       repeat(I);
@@ -380,6 +395,7 @@ private:
 
   Linearized &Own;
   const Replacements &Sweeps;
+  const LengthwiseLoops &Lengthwise;
   Function &Old, &New;
   unsigned Width;
   IRBuilder<> B;
@@ -434,12 +450,20 @@ Error checkWidth(const Findings &Found, const Job &Wanted) {
   return Error::success();
 }
 
-Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted, Runtime &RT) {
+Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted, const Options &Opts,
+            Runtime &RT) {
+  constexpr unsigned NarrowestCondensed = 6;
   const unsigned Width = Wanted.Width;
   if (Width == 1)
     return Error::success();
+  const bool IsFinalPushforward = Wanted.Kind == Form::Pushforward && !Wanted.IsNested;
+  LengthwiseLoops Lengthwise(Wanted.Target->getContext(), Width);
   Replacements Sweeps;
   for (const Linearized &Own : make_second_range(Code.Functions)) {
+    if (IsFinalPushforward && Opts.Unguard && Width >= NarrowestCondensed)
+      condenseFormulas(*Own.First);
+    if (IsFinalPushforward && Opts.Alias)
+      Lengthwise.find(*Own.First);
     Sweeps[Own.First] =
         declareWide(*Own.First, {1 + Own.Primal->arg_size(), Own.firstExtraArgument()},
                     {Own.firstExtraResult() - Own.ReturnsShadow, Own.firstExtraResult()}, Width);
@@ -447,7 +471,7 @@ Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted, R
       Sweeps[Own.Second] = declareWide(*Own.Second, {}, {}, Width);
   }
   for (Linearized &Own : make_second_range(Code.Functions))
-    if (Error E = Widener(Own, Sweeps, Width).run([&](IRBuilderBase &B) {
+    if (Error E = Widener(Own, Sweeps, Width, Lengthwise).run([&](IRBuilderBase &B) {
           return emitTapes(B, Found, Wanted, RT, Own.tape());
         }))
       return E;

@@ -2,6 +2,7 @@
 #ifndef FLUXION_TRANSFORM_WIDEN_H
 #define FLUXION_TRANSFORM_WIDEN_H
 
+#include "Support/Options.h"
 #include "Transform/Linearize.h"
 
 namespace fluxion {
@@ -13,7 +14,8 @@ void markLeast(llvm::Value &Size, const Job &Wanted);
 
 /// Refuses what cannot serve several directions. Call it before linearizing.
 llvm::Error checkWidth(const Findings &Found, const Job &Wanted);
-llvm::Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted, Runtime &RT);
+llvm::Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted,
+                  const Options &Opts, Runtime &RT);
 
 /// A tape also holds the shadows of globals and of adopted memory. Where there are any, each
 /// direction has its own tape, and they form an array. Only the first one holds residuals.

@@ -1,0 +1,14 @@
+//===- Condense.h - Work out a long linear formula once for all directions --------------------===//
+#ifndef FLUXION_TRANSFORM_CONDENSE_H
+#define FLUXION_TRANSFORM_CONDENSE_H
+
+#include "llvm/IR/Function.h"
+
+namespace fluxion {
+
+/// For a pushforward that is about to be widened. No outer derivative may follow.
+void condenseFormulas(llvm::Function &F);
+
+} // namespace fluxion
+
+#endif
