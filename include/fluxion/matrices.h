@@ -21,10 +21,10 @@
 
 /* Fills the m by n Jacobian of f at x. */
 #define FLUXION_JACOBIAN(f, x, data, m, n, jacobian)                                               \
-  fluxion_dense_(FLUXION_JACOBIAN_SWEEPS_(f, 0), x, data, m, n, jacobian)
+  fluxion_dense_(FLUXION_JACOBIAN_SWEEPS_(f, 0, FLUXION_WIDTH), x, data, m, n, jacobian)
 /* Fills the n by n Hessian of g at x. */
 #define FLUXION_HESSIAN(g, x, data, n, hessian)                                                    \
-  fluxion_hessian_(FLUXION_HESSIAN_SWEEPS_(g, 0), x, data, n, hessian)
+  fluxion_hessian_(FLUXION_HESSIAN_SWEEPS_(g, 0, FLUXION_WIDTH), x, data, n, hessian)
 /* Fills `product` with the Hessian of g times v, and `gradient` too unless that is null. */
 #define FLUXION_HESSIAN_PRODUCT(g, x, data, n, v, product, gradient)                               \
   fluxion_product_(FLUXION_SWEEP_(g, 0, "forward", 1, 1, 0), x, data, n, v, product, gradient)
@@ -36,23 +36,25 @@ typedef void (*fluxion_sweep_)(const double *x, double *y, void *data, double *d
 typedef struct {
   fluxion_sweep_ forward, wide_forward;
   fluxion_sweep_ reverse, wide_reverse; /* Null for a Hessian. */
+  size_t width;
 } fluxion_sweeps_;
 
 #define FLUXION_SWEEP_(f, callable, mode, of_gradient, width, unite)                               \
   (__extension__(fluxion_sweep_)                                                                   \
        fluxion_plugin_not_loaded("batch", f, callable, mode, of_gradient, width, unite))
-#define FLUXION_BOTH_WIDTHS_(f, callable, mode, of_gradient)                                       \
+#define FLUXION_BOTH_WIDTHS_(f, callable, mode, of_gradient, width)                                \
   FLUXION_SWEEP_(f, callable, mode, of_gradient, 1, 0),                                            \
-      FLUXION_SWEEP_(f, callable, mode, of_gradient, FLUXION_WIDTH, 0)
-#define FLUXION_JACOBIAN_SWEEPS_(f, callable)                                                      \
-  fluxion_list_(FLUXION_BOTH_WIDTHS_(f, callable, "forward", 0),                                   \
-                FLUXION_BOTH_WIDTHS_(f, callable, "reverse", 0))
-#define FLUXION_HESSIAN_SWEEPS_(f, callable)                                                       \
-  fluxion_list_(FLUXION_BOTH_WIDTHS_(f, callable, "forward", 1), NULL, NULL)
+      FLUXION_SWEEP_(f, callable, mode, of_gradient, width, 0)
+#define FLUXION_JACOBIAN_SWEEPS_(f, callable, width)                                               \
+  fluxion_list_(FLUXION_BOTH_WIDTHS_(f, callable, "forward", 0, width),                            \
+                FLUXION_BOTH_WIDTHS_(f, callable, "reverse", 0, width), width)
+#define FLUXION_HESSIAN_SWEEPS_(f, callable, width)                                                \
+  fluxion_list_(FLUXION_BOTH_WIDTHS_(f, callable, "forward", 1, width), NULL, NULL, width)
 
 static inline fluxion_sweeps_ fluxion_list_(fluxion_sweep_ forward, fluxion_sweep_ wide_forward,
-                                            fluxion_sweep_ reverse, fluxion_sweep_ wide_reverse) {
-  const fluxion_sweeps_ sweeps = {forward, wide_forward, reverse, wide_reverse};
+                                            fluxion_sweep_ reverse, fluxion_sweep_ wide_reverse,
+                                            size_t width) {
+  const fluxion_sweeps_ sweeps = {forward, wide_forward, reverse, wide_reverse, width};
   return sweeps;
 }
 
@@ -81,14 +83,16 @@ static inline void fluxion_free_scoped_(void *variable) {
       (type *)fluxion_zeros_(count, sizeof(type))
 
 /* The width of the next run. A wide one costs about as much as three narrow ones. */
-static inline size_t fluxion_width_(size_t remaining) { return remaining > 2 ? FLUXION_WIDTH : 1; }
+static inline size_t fluxion_width_(fluxion_sweeps_ sweeps, size_t remaining) {
+  return remaining > 2 ? sweeps.width : 1;
+}
 
-/* Turns `width` seeds into as many rows or columns, each stored in one piece. */
+/* Turns `width` seeds into as many rows or columns, each stored in one piece that starts as zero.
+ */
 static inline void fluxion_run_(fluxion_sweeps_ sweeps, bool by_rows, size_t width, const double *x,
                                 void *data, size_t m, size_t n, double *y, double *seeds,
                                 double *results) {
   memset(y, 0, m * sizeof *y);
-  memset(results, 0, width * (by_rows ? n : m) * sizeof *results);
   if (by_rows)
     (width > 1 ? sweeps.wide_reverse : sweeps.reverse)(x, y, data, results, n, seeds, m);
   else
@@ -100,14 +104,15 @@ static inline void fluxion_dense_(fluxion_sweeps_ sweeps, const double *x, void 
   /* A row costs about as much as two columns. */
   const bool by_rows = sweeps.reverse && 2 * m < n;
   const size_t count = by_rows ? m : n, length = by_rows ? n : m;
-  FLUXION_SCRATCH_(double, y, m + (fluxion_width_(count) * (m + n)));
-  double *const seeds = y + m, *const results = seeds + (fluxion_width_(count) * count);
+  FLUXION_SCRATCH_(double, y, m + (fluxion_width_(sweeps, count) * (m + n)));
+  double *const seeds = y + m, *const results = seeds + (fluxion_width_(sweeps, count) * count);
   for (size_t first = 0, width; first < count; first += width) {
-    width = fluxion_width_(count - first);
+    width = fluxion_width_(sweeps, count - first);
     const size_t used = width < count - first ? width : count - first;
     memset(seeds, 0, width * count * sizeof *seeds);
     for (size_t k = 0; k < used; k++)
       seeds[(k * count) + first + k] = 1;
+    memset(results, 0, width * length * sizeof *results);
     fluxion_run_(sweeps, by_rows, width, x, data, m, n, y, seeds, results);
     for (size_t i = 0; i < length; i++)
       for (size_t k = 0; k < used; k++)

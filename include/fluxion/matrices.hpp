@@ -181,8 +181,8 @@ template <class F, class X, class Out> FLUXION_INLINE_ void jacobian(F &&f, cons
   detail::doubles matrix(out);
   call.rows = call.cols ? matrix.size() / call.cols : 0;
   detail::require_size(call.rows * call.cols == matrix.size());
-  fluxion_dense_(FLUXION_JACOBIAN_SWEEPS_(&Flat::vector, Flat::callable(f)), call.point.data(),
-                 &call, call.rows, call.cols, matrix.data());
+  fluxion_dense_(FLUXION_JACOBIAN_SWEEPS_(&Flat::vector, Flat::callable(f), FLUXION_WIDTH),
+                 call.point.data(), &call, call.rows, call.cols, matrix.data());
   matrix.write_back();
 }
 
@@ -191,8 +191,8 @@ template <class F, class X, class Out> FLUXION_INLINE_ void hessian(F &&f, const
   FLUXION_FLATTEN_();
   detail::doubles matrix(out);
   detail::require_size(call.cols * call.cols == matrix.size());
-  fluxion_hessian_(FLUXION_HESSIAN_SWEEPS_(&Flat::number, Flat::callable(f)), call.point.data(),
-                   &call, call.cols, matrix.data());
+  fluxion_hessian_(FLUXION_HESSIAN_SWEEPS_(&Flat::number, Flat::callable(f), FLUXION_WIDTH),
+                   call.point.data(), &call, call.cols, matrix.data());
   matrix.write_back();
 }
 
@@ -267,15 +267,17 @@ void fill_sparse(fluxion_sweeps_ sweeps, auto &call, pattern &entries, auto &out
 template <class F, class X, class Out>
 FLUXION_INLINE_ void sparse_jacobian(F &&f, const X &x, pattern &entries, Out &&values) {
   FLUXION_FLATTEN_();
-  detail::fill_sparse(FLUXION_JACOBIAN_SWEEPS_(&Flat::vector, Flat::callable(f)), call, entries,
-                      values);
+  detail::fill_sparse(
+      FLUXION_JACOBIAN_SWEEPS_(&Flat::vector, Flat::callable(f), FLUXION_SPARSE_WIDTH_), call,
+      entries, values);
 }
 
 template <class F, class X, class Out>
 FLUXION_INLINE_ void sparse_hessian(F &&f, const X &x, pattern &entries, Out &&values) {
   FLUXION_FLATTEN_();
-  detail::fill_sparse(FLUXION_HESSIAN_SWEEPS_(&Flat::number, Flat::callable(f)), call, entries,
-                      values);
+  detail::fill_sparse(
+      FLUXION_HESSIAN_SWEEPS_(&Flat::number, Flat::callable(f), FLUXION_SPARSE_WIDTH_), call,
+      entries, values);
 }
 
 #undef FLUXION_FLATTEN_

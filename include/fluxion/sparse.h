@@ -7,6 +7,11 @@
 
 #include <fluxion/detail/sets.h>
 
+/* The results of this many colours are kept at a time. */
+enum { FLUXION_ROUND_ = 16 };
+/* Colours are few, and a direction that is not needed costs two passes over memory. */
+#define FLUXION_SPARSE_WIDTH_ ((FLUXION_WIDTH + 1) / 2)
+
 /* Which entries may be nonzero, and how to get them in few runs. One thread uses it at a time. */
 typedef struct fluxion_pattern {
   int rows, cols;
@@ -16,8 +21,9 @@ typedef struct fluxion_pattern {
   bool is_hessian;
 
   bool by_rows_;
-  int *colour_;                    /* Of each column, or of each row. */
-  int *from_colour_, *from_place_; /* Where the results hold each entry. */
+  int *colour_;                   /* Of each column, or of each row. */
+  int *from_round_, *from_place_; /* Where the results hold each entry. */
+  bool is_in_order_;              /* One round gives all entries, each at the place of its row. */
   double *work_;
   size_t room_;    /* For how many directions `work_` is. */
   bool is_seeded_; /* It holds all seeds. */
@@ -31,9 +37,9 @@ typedef struct fluxion_pattern {
 
 /* Fills one value for each entry. The pattern must cover the one at x. */
 #define FLUXION_SPARSE_JACOBIAN(f, x, data, pattern, values)                                       \
-  fluxion_sparse_(FLUXION_JACOBIAN_SWEEPS_(f, 0), x, data, pattern, values)
+  fluxion_sparse_(FLUXION_JACOBIAN_SWEEPS_(f, 0, FLUXION_SPARSE_WIDTH_), x, data, pattern, values)
 #define FLUXION_SPARSE_HESSIAN(g, x, data, pattern, values)                                        \
-  fluxion_sparse_(FLUXION_HESSIAN_SWEEPS_(g, 0), x, data, pattern, values)
+  fluxion_sparse_(FLUXION_HESSIAN_SWEEPS_(g, 0, FLUXION_SPARSE_WIDTH_), x, data, pattern, values)
 
 /* The pattern may be null. */
 static inline void fluxion_free_pattern(fluxion_pattern *pattern) {
@@ -107,6 +113,51 @@ static inline void fluxion_colour_(fluxion_pattern *p, fluxion_lines_ seeds,
   }
 }
 
+/* Tries for fewer colours by always taking a seed that has the fewest left (Brelaz's DSATUR), which
+ * finds the regular tilings of stencils. `waiting[k]` has the seeds for which k colours are barred.
+ */
+static inline void fluxion_recolour_(fluxion_pattern *p, fluxion_lines_ seeds,
+                                     fluxion_lines_ results) {
+  enum { MOST_COLOURS = 32 };
+  if (p->colours > MOST_COLOURS || p->colours <= fluxion_longest_(results))
+    return;
+  FLUXION_SCRATCH_(uint32_t, barred, (size_t)seeds.count);
+  FLUXION_SCRATCH_(int, colours, (size_t)seeds.count); /* One more than the colour, or zero. */
+  FLUXION_SCRATCH_(fluxion_words_, waiting, MOST_COLOURS + 1);
+  for (int seed = seeds.count; seed-- > 0;)
+    fluxion_push_(&waiting[0], (uint32_t)seed);
+  fluxion_push_(&waiting[0], (uint32_t)seeds.count / 2);
+  int used = 0;
+  for (int level = 0; level >= 0 && used < p->colours;) {
+    if (!waiting[level].size) {
+      level--;
+      continue;
+    }
+    const uint32_t seed = waiting[level].words[--waiting[level].size];
+    if (colours[seed])
+      continue;
+    const uint32_t bit = ~barred[seed] & (barred[seed] + 1);
+    colours[seed] = __builtin_ctz(bit) + 1;
+    used = colours[seed] > used ? colours[seed] : used;
+    for (int k = seeds.starts[seed]; k < seeds.starts[seed + 1]; k++)
+      for (int j = results.starts[seeds.items[k]]; j < results.starts[seeds.items[k] + 1]; j++) {
+        const int other = results.items[j];
+        if (colours[other] || barred[other] & bit)
+          continue;
+        const int count = __builtin_popcount(barred[other] |= bit);
+        fluxion_push_(&waiting[count], (uint32_t)other);
+        level = count > level ? count : level;
+      }
+  }
+  for (int level = 0; level <= MOST_COLOURS; level++)
+    free(waiting[level].words);
+  if (used == p->colours)
+    return;
+  p->colours = used;
+  for (int seed = 0; seed < seeds.count; seed++)
+    p->colour_[seed] = colours[seed] - 1;
+}
+
 static inline void fluxion_plan_(fluxion_pattern *p) {
   const int entries = p->starts[p->rows];
   FLUXION_SCRATCH_(int, starts, (size_t)p->cols + 2);
@@ -122,12 +173,22 @@ static inline void fluxion_plan_(fluxion_pattern *p) {
   const fluxion_lines_ rows = {p->rows, p->starts, p->columns}, columns = {p->cols, starts, items};
   p->by_rows_ = !p->is_hessian && fluxion_longest_(columns) < fluxion_longest_(rows) / 2;
   fluxion_colour_(p, p->by_rows_ ? rows : columns, p->by_rows_ ? columns : rows);
+  fluxion_recolour_(p, p->by_rows_ ? rows : columns, p->by_rows_ ? columns : rows);
+  const int length = p->by_rows_ ? p->cols : p->rows;
+  p->is_in_order_ = p->colours <= FLUXION_ROUND_;
   for (int row = 0; row < p->rows; row++)
     for (int k = p->starts[row]; k < p->starts[row + 1]; k++) {
       const bool from_row = p->by_rows_ || fluxion_is_mirrored_(p, row);
-      p->from_colour_[k] = p->colour_[from_row ? row : p->columns[k]];
-      p->from_place_[k] = from_row ? p->columns[k] : row;
+      p->is_in_order_ &= !from_row;
+      const int colour = p->colour_[from_row ? row : p->columns[k]];
+      p->from_round_[k] = colour / FLUXION_ROUND_;
+      p->from_place_[k] = (colour % FLUXION_ROUND_ * length) + (from_row ? p->columns[k] : row);
     }
+}
+
+/* An int must reach every result of a round. */
+static inline void fluxion_require_size_(size_t m, size_t n) {
+  fluxion_require_((m > n ? m : n) <= INT32_MAX / FLUXION_ROUND_, "a matrix is too large");
 }
 
 /* A pattern from compressed rows, which are copied. A Hessian's has both triangles. */
@@ -136,6 +197,7 @@ static inline fluxion_pattern *fluxion_make_pattern(int rows, int cols, const in
   const char *const wrong = "a pattern needs rows that start at 0, columns that rise within each "
                             "row and lie inside the matrix, and a square shape for a Hessian";
   fluxion_require_(rows >= 0 && cols >= 0 && !starts[0] && (!is_hessian || rows == cols), wrong);
+  fluxion_require_size_((size_t)rows, (size_t)cols);
   for (int row = 0; row < rows; row++)
     fluxion_require_(starts[row] <= starts[row + 1], wrong);
   const size_t entries = (size_t)starts[rows];
@@ -146,8 +208,8 @@ static inline fluxion_pattern *fluxion_make_pattern(int rows, int cols, const in
   p->starts =
       (int *)fluxion_zeros_((2 * (size_t)rows) + 1 + (3 * entries) + (size_t)cols, sizeof(int));
   p->columns = p->starts + rows + 1;
-  p->from_colour_ = p->columns + entries;
-  p->from_place_ = p->from_colour_ + entries;
+  p->from_round_ = p->columns + entries;
+  p->from_place_ = p->from_round_ + entries;
   p->colour_ = p->from_place_ + entries;
   for (int row = 0; row < rows; row++) {
     p->starts[row + 1] = starts[row + 1];
@@ -168,7 +230,7 @@ static inline fluxion_pattern *fluxion_find_pattern_(fluxion_sweep_ sweep, const
                                                      void *data, size_t m, size_t n,
                                                      bool is_hessian) {
   m = is_hessian ? n : m;
-  fluxion_require_(m < FLUXION_LISTED_ / 2 && n < FLUXION_LISTED_ / 2, "a matrix is too large");
+  fluxion_require_size_(m, n);
   __attribute__((cleanup(fluxion_leave_pool_), unused)) struct fluxion_pool_ *const pool =
       fluxion_enter_pool_();
   FLUXION_SCRATCH_(double, y, (2 * m) + n);
@@ -198,21 +260,45 @@ static inline fluxion_pattern *fluxion_find_pattern_(fluxion_sweep_ sweep, const
   return pattern;
 }
 
+/* Moves the results of a round, which has `room` directions, to their entries. It leaves zeros. */
+static inline void fluxion_collect_(const fluxion_pattern *p, int round, size_t room,
+                                    double *__restrict results, double *__restrict values) {
+  enum { STRIP = 256 };
+  const int *const places = p->from_place_;
+  if (!p->is_in_order_) {
+    for (int k = 0; k < p->starts[p->rows]; k++)
+      if (p->from_round_[k] == round)
+        values[k] = results[places[k]];
+    memset(results, 0, room * (size_t)(p->by_rows_ ? p->cols : p->rows) * sizeof *results);
+    return;
+  }
+  /* Clearing a strip of rows costs little while it is in the cache. */
+  for (int first = 0, last; first < p->rows; first = last) {
+    last = p->rows - first > STRIP ? first + STRIP : p->rows;
+    for (size_t k = (size_t)p->starts[first], end = (size_t)p->starts[last]; k < end; k++)
+      values[k] = results[places[k]];
+    for (size_t k = 0; k < room; k++)
+      memset(&results[(k * (size_t)p->rows) + (size_t)first], 0,
+             (size_t)(last - first) * sizeof *results);
+  }
+}
+
 static inline void fluxion_sparse_(fluxion_sweeps_ sweeps, const double *x, void *data,
                                    fluxion_pattern *p, double *values) {
   fluxion_require_(p->is_hessian == !sweeps.reverse,
                    "the pattern of a Jacobian and that of a Hessian cannot stand for each other");
   const size_t m = (size_t)p->rows, n = (size_t)p->cols, colours = (size_t)p->colours;
   const size_t count = p->by_rows_ ? m : n, length = p->by_rows_ ? n : m;
-  const size_t entries = (size_t)p->starts[m];
-  /* One round gives up to 16 colours. Its last run may reach beyond them. */
-  const size_t round = colours < 16 ? colours : 16, room = round + fluxion_width_(round);
+  const size_t round = colours < FLUXION_ROUND_ ? colours : (size_t)FLUXION_ROUND_;
+  size_t room = 0; /* The last run of a round may reach beyond its colours. */
+  while (room < round)
+    room += fluxion_width_(sweeps, round - room);
   if (p->room_ != room) {
     free(p->work_);
-    p->room_ = room;
     p->work_ = (double *)fluxion_zeros_(m + (room * (m + n)), sizeof(double));
     p->is_seeded_ = false;
   }
+  p->room_ = 0; /* An exception would leave results behind. */
   double *const seeds = p->work_ + m, *const results = seeds + (room * count);
   for (size_t first = 0; first < colours; first += round) {
     const size_t used = colours - first < round ? colours - first : round;
@@ -221,15 +307,14 @@ static inline void fluxion_sparse_(fluxion_sweeps_ sweeps, const double *x, void
         seeds[(k * count) + i] = p->colour_[i] == (int)(first + k);
     /* Reverse mode uses its seeds up. */
     p->is_seeded_ = !p->by_rows_ && colours == round;
-    for (size_t k = 0; k < used; k += fluxion_width_(used - k))
-      fluxion_run_(sweeps, p->by_rows_, fluxion_width_(used - k), x, data, m, n, p->work_,
-                   seeds + (k * count), results + (k * length));
-    for (size_t k = 0; k < entries; k++) {
-      const size_t direction = (size_t)p->from_colour_[k] - first;
-      if (direction < used)
-        values[k] = results[(direction * length) + (size_t)p->from_place_[k]];
+    for (size_t k = 0, width; k < used; k += width) {
+      width = fluxion_width_(sweeps, used - k);
+      fluxion_run_(sweeps, p->by_rows_, width, x, data, m, n, p->work_, seeds + (k * count),
+                   results + (k * length));
     }
+    fluxion_collect_(p, (int)(first / round), room, results, values);
   }
+  p->room_ = room;
 }
 
 #endif

@@ -42,6 +42,16 @@ static void stencil(const double *u, double *y, void *data) {
   free(squares);
 }
 
+// Taking the columns in order would need seven colours.
+static void five_points(const double *u, double *y, void *data) {
+  (void)data;
+  for (int i = SIDE; i < N - SIDE; i++)
+    if (i % SIDE && (i + 1) % SIDE) {
+      y[i] += u[i] * u[i] - u[i - 1] - u[i + 1];
+      y[i] += u[i - SIDE] + u[i + SIDE];
+    }
+}
+
 // One full row, which only reverse mode gets cheaply.
 static void with_total(const double *u, double *y, void *data) {
   (void)data;
@@ -103,7 +113,8 @@ int main(int argc, char **argv) {
   fluxion_free_pattern(fluxion_make_pattern(1, 3, (int[]){0, 2}, (int[]){1, 1 + argc}, false));
   for (int i = 0; i < N; i++)
     x[i] = 1.5 + sin(i);
-  CHECK_SPARSE(JACOBIAN, stencil, 8, N, N);
+  CHECK_SPARSE(JACOBIAN, stencil, 6, N, N);
+  CHECK_SPARSE(JACOBIAN, five_points, 5, N, N);
   CHECK_SPARSE(JACOBIAN, with_total, 2, N, N);
   CHECK_SPARSE(JACOBIAN, running_sums, 41, 41, N);
   CHECK_SPARSE(HESSIAN, arrow, 4, N);
