@@ -5,6 +5,7 @@
 #include "Analysis/Moves.h"
 #include "Prepare/TypeHints.h"
 #include "Rules/MathRules.h"
+#include "Support/Bytes.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
@@ -138,7 +139,7 @@ void Activity::findUseful(const Job &Wanted) {
 uint64_t Activity::regionsWrittenBy(const Instruction &I) const {
   const auto *Copy = dyn_cast<MemTransferInst>(&I);
   const bool IsStore = isa<StoreInst>(I);
-  const Value *Pointer = I.getOperand(IsStore);
+  const Value *Pointer = accessedAddress(I);
   if (!Sources.mayBeForeign(Pointer))
     return 0;
   const Cells To = G.cellsOf(Pointer);

@@ -3,6 +3,7 @@
 
 #include "Analysis/GraphBuilder.h"
 #include "Analysis/Writes.h"
+#include "Support/Bytes.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -39,7 +40,7 @@ void Findings::findContested(bool KeepsSeeds) {
     for (const Instruction &I : instructions(*F)) {
       if (!isa<StoreInst, MemIntrinsic>(I))
         continue;
-      const Value *Pointer = I.getOperand(isa<StoreInst>(I));
+      const Value *Pointer = accessedAddress(I);
       const Node *N = shadowedNode(Pointer);
       if (N && N->is(Node::Heap | Node::Stack) && !N->is(Node::Callback) && !isContested(*N) &&
           Sources.isSeen(Pointer) &&

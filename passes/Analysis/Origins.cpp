@@ -114,11 +114,11 @@ void Origins::findShared(const Program &P, const Job &Wanted) {
       } else if (isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I)) {
         const bool IsStore = isa<StoreInst>(I);
         const auto Stored = G.registerOf(I.getOperand(IsStore ? 0 : I.getNumOperands() - 1));
-        if (Stored && (of(I.getOperand(IsStore)) & Given))
+        if (Stored && (of(accessedAddress(I)) & Given))
           Reached.insert(Stored->Node);
       } else if (const auto *Call = dyn_cast<CallBase>(&I);
                  Call && describe(*Call).Kind == Effect::Frees) {
-        const Value *Block = Call->getArgOperand(describe(*Call).find("p").value_or(0));
+        const Value *Block = Call->getArgOperand(describe(*Call).freed());
         if (const std::optional<Cell> Freed = G.pointeeOf(Block); Freed && (of(Block) & Given))
           Reached.insert(Freed->Node);
       }

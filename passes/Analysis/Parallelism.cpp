@@ -5,6 +5,7 @@
 #include "Analysis/Obstacles.h"
 #include "Prepare/Messages.h"
 #include "Prepare/Regions.h"
+#include "Support/Bytes.h"
 #include "Support/Diagnostics.h"
 #include "Support/Operations.h"
 
@@ -71,7 +72,7 @@ static Error checkConcurrent(const Findings &Found, const Job &Wanted, const Ins
     return refuse(I, "a thread-local variable holds active data in a parallel region",
                   "make it a private variable of the region");
   if (I.isAtomic() && !isa<FenceInst>(I) && !isPlainSum(&I)) {
-    const Cells Target = G.cellsOf(I.getOperand(isa<StoreInst>(I)));
+    const Cells Target = G.cellsOf(accessedAddress(I));
     const uint64_t Size =
         byteSize(I.getModule()->getDataLayout(),
                  isa<LoadInst>(I) ? I.getType() : I.getOperand(!isa<StoreInst>(I))->getType());

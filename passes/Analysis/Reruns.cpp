@@ -5,6 +5,7 @@
 #include "Library/Library.h"
 #include "Prepare/MarkedLoops.h"
 #include "Prepare/Regions.h"
+#include "Support/Bytes.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -151,7 +152,7 @@ private:
     if (Call.onlyReadsMemory() || Call.isLifetimeStartOrEnd() || operationOf(&Call) != Op::None)
       return false;
     if (Row.Kind == Effect::Frees)
-      return isInside(&Call) && mayBeState(Call.getArgOperand(Row.find("p").value_or(0)));
+      return isInside(&Call) && mayBeState(Call.getArgOperand(Row.freed()));
     const bool IsUnknown = Row.Kind == Effect::Unknown || Row.Kind == Effect::Inactive;
     if (IsUnknown && IsExposed && !isa<IntrinsicInst>(Call) &&
         !Call.onlyAccessesInaccessibleMemOrArgMem())
@@ -191,7 +192,7 @@ private:
 
   Error visit(Instruction &I) {
     const bool IsWrite = isa<StoreInst, MemIntrinsic, AtomicRMWInst, AtomicCmpXchgInst>(I);
-    const bool WritesState = IsWrite && mayBeState(I.getOperand(isa<StoreInst>(I)));
+    const bool WritesState = IsWrite && mayBeState(accessedAddress(I));
     if (isConcurrent(*I.getFunction()) && (WritesState || isInside(&I)))
       return refuse(I, "a parallel region and a checkpoint work on the same state",
                     "remove one of the two");

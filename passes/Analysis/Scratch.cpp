@@ -97,8 +97,7 @@ private:
           for (const BasicBlock &BB : *Callee)
             Reached.insert(&BB);
         const LibraryCall Row = Call ? describe(*Call) : LibraryCall();
-        const Value *Managed =
-            Row.Kind == Effect::Frees ? I.getOperand(Row.find("p").value_or(0)) : &I;
+        const Value *Managed = Row.Kind == Effect::Frees ? I.getOperand(Row.freed()) : &I;
         const bool IsNew = isa<AllocaInst>(I) || Row.Kind == Effect::Allocates ||
                            Row.Kind == Effect::AllocatesOnTape;
         const std::optional<Cell> Target = G.pointeeOf(Managed);

@@ -34,6 +34,8 @@ struct LibraryCall {
   bool writes(unsigned Argument) const { return llvm::toLower(roleOf(Argument)) == 'w'; }
   /// The argument that has one of \p Roles.
   std::optional<unsigned> find(llvm::StringRef Roles) const;
+  /// The argument that is the block which the call frees.
+  unsigned freed() const { return find("p").value_or(0); }
   /// Emits the size of the block that \p Call allocates.
   llvm::Value *emitSize(llvm::IRBuilderBase &B, const llvm::CallBase &Call) const;
 };

@@ -5,6 +5,7 @@
 #include "Prepare/Intrinsics.h"
 
 #include "Rules/MathRules.h"
+#include "Signature/Abi.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
@@ -151,10 +152,6 @@ static void replaceEigenKernel(CallBase &Call, Function &Kernel) {
       Args.push_back(Operand(I));
     replaceCall(Call, B.CreateCall(withMathRule(Kernel, Row->second), Args));
   }
-}
-
-static bool holdsFloats(Type *Ty) {
-  return Ty->isFPOrFPVectorTy() || (Ty->isStructTy() && any_of(Ty->subtypes(), holdsFloats));
 }
 
 void restateCall(CallBase &Call) {

@@ -19,6 +19,11 @@ struct Piece {
 
 using Pieces = llvm::SmallVector<Piece, 2>;
 
+/// The address that a load, a store or an atomic instruction uses, or that a copy or a fill writes.
+inline llvm::Value *accessedAddress(const llvm::Instruction &Access) {
+  return Access.getOperand(llvm::isa<llvm::StoreInst>(Access) ? 1 : 0);
+}
+
 /// The bytes that a store of \p Ty writes; zero for a type that has no size.
 uint64_t byteSize(const llvm::DataLayout &DL, llvm::Type *Ty);
 

@@ -109,13 +109,7 @@ static void keepState(const Reruns &Plan, LinearizedProgram &Code, Runtime &RT) 
           RT.call(B, "tape_alloc", {tapeAt(*Slot), Size, B.getInt64(Slot->getAlign().value())}));
       Slot->eraseFromParent();
     }
-  for (auto &[Call, Class] : Code.Frees)
-    if (auto *Free = cast_or_null<CallBase>(Call); Free && Plan.Classes.contains(Class)) {
-      IRBuilder<> B(Free);
-      emitDeferredFree(B, RT, tapeAt(*Free), *Free,
-                       Free->getArgOperand(describe(*Free).find("p").value_or(0)));
-      replaceCall(*Free, nullptr);
-    }
+  deferFrees(Code.Frees, Plan.Classes, RT);
 }
 
 static void restart(IRBuilderBase &B, Function &F) {

@@ -1,6 +1,7 @@
 //===- Frees.cpp - Put off a free until no sweep needs the block ------------------------------===//
 #include "Transform/Frees.h"
 
+#include "Library/Library.h"
 #include "Support/Editing.h"
 
 using namespace llvm;
@@ -46,6 +47,16 @@ void emitDeferredFree(IRBuilderBase &B, Runtime &RT, Value *Tape, CallBase &Free
   }
   Args.front() = Block;
   emitDeferredCall(B, RT, Tape, Free.getCalledFunction(), Args);
+}
+
+void deferFrees(ArrayRef<PrimalFree> Frees, const DenseSet<unsigned> &Classes, Runtime &RT) {
+  for (const auto &[Call, Class] : Frees)
+    if (auto *Free = cast_or_null<CallBase>(Call); Free && Classes.contains(Class)) {
+      IRBuilder<> B(Free);
+      emitDeferredFree(B, RT, Free->getFunction()->getArg(0), *Free,
+                       Free->getArgOperand(describe(*Free).freed()));
+      replaceCall(*Free, nullptr);
+    }
 }
 
 } // namespace fluxion

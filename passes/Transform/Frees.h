@@ -6,6 +6,15 @@
 
 namespace fluxion {
 
+struct PrimalFree {
+  llvm::WeakVH Call; ///< In a first sweep, whose first parameter is the tape.
+  unsigned Class;
+};
+
+/// Hands to the tape those of \p Frees whose memory is in one of \p Classes.
+void deferFrees(llvm::ArrayRef<PrimalFree> Frees, const llvm::DenseSet<unsigned> &Classes,
+                Runtime &RT);
+
 /// Has \p Tape do to \p Block what \p Free does to its own.
 void emitDeferredFree(llvm::IRBuilderBase &B, Runtime &RT, llvm::Value *Tape, llvm::CallBase &Free,
                       llvm::Value *Block);

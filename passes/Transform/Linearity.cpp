@@ -7,6 +7,7 @@
 #include "Analysis/Moves.h"
 #include "Analysis/Writes.h"
 #include "Rules/MathRules.h"
+#include "Support/Bytes.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -124,9 +125,8 @@ private:
     if (To.empty() || !Found.needsShadow(To[0].Node) ||
         (IsStore && !Source->getType()->isFPOrFPVectorTy() && !isa<ConstantInt>(Source)))
       return false;
-    Expected<WritePlan> Plan =
-        planWrite(Found, Write, /*KeepsSeeds=*/true,
-                  Found.howSeen(Write.getOperand(isa<StoreInst>(Write))) == Seen::Perhaps);
+    Expected<WritePlan> Plan = planWrite(Found, Write, /*KeepsSeeds=*/true,
+                                         Found.howSeen(accessedAddress(Write)) == Seen::Perhaps);
     if (!Plan) {
       consumeError(Plan.takeError()); // The linearizer reports it.
       return false;

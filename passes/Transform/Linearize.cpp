@@ -1,6 +1,7 @@
 //===- Linearize.cpp - Give each function its new signature, and run the linearizer on it -----===//
 #include "Transform/Linearizer.h"
 
+#include "Support/Bytes.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 
@@ -28,7 +29,7 @@ static bool isFloatLane(Piece Lane) { return Lane.Ty->isFPOrFPVectorTy(); }
 
 static bool hasOwnLinearWork(const Findings &Found, const Instruction &I) {
   if (isa<StoreInst, MemIntrinsic, AtomicRMWInst>(I)) {
-    const std::optional<Cell> Target = Found.Graph.pointeeOf(I.getOperand(isa<StoreInst>(I)));
+    const std::optional<Cell> Target = Found.Graph.pointeeOf(accessedAddress(I));
     return Target && Found.Active.isActive(Target->Node);
   }
   const auto *Call = dyn_cast<CallBase>(&I);

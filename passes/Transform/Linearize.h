@@ -3,6 +3,7 @@
 #define FLUXION_TRANSFORM_LINEARIZE_H
 
 #include "Analysis/Findings.h"
+#include "Transform/Frees.h"
 #include "Transform/Linear.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -10,16 +11,11 @@
 namespace fluxion {
 
 struct LinearizedProgram {
-  struct Free {
-    llvm::WeakVH Call;
-    unsigned Class;
-  };
-
   Linearized &entry() { return Functions.front().second; }
 
   llvm::MapVector<const llvm::Function *, Linearized> Functions; ///< By the primal.
   /// The primal frees, which wait if a second sweep reads their class of memory.
-  llvm::SmallVector<Free> Frees;
+  llvm::SmallVector<PrimalFree> Frees;
   /// Each allocation of a callee's record, whose size is known once the callee's tape is laid out.
   llvm::SmallVector<std::pair<llvm::WeakVH, const llvm::Function *>> Records;
   bool ListsShadows = false; ///< Some shadows must be cleared before a second sweep.

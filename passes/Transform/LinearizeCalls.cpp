@@ -166,7 +166,7 @@ void Linearizer::linearizeAllocation(CallBase &Call, const LibraryCall &Row) {
 }
 
 void Linearizer::linearizeFree(CallBase &Call, const LibraryCall &Row) {
-  const unsigned Index = Row.find("p").value_or(0);
+  const unsigned Index = Row.freed();
   Value *Block = Call.getArgOperand(Index);
   const std::optional<Cell> Freed = Found.Graph.pointeeOf(Block);
   if (Freed && hasSecondSweep() && Found.Graph[Freed->Node].is(Node::Callback)) {

@@ -99,13 +99,7 @@ uint64_t buildSecondSweeps(LinearizedProgram &Code, const Workshop &Shop) {
           1, ConstantInt::get(Allocation->getArgOperand(1)->getType(), Sizes[Callee]));
     else if (Allocation)
       replaceCall(*Allocation, Constant::getNullValue(Allocation->getType()));
-  for (auto &[Call, Class] : Code.Frees)
-    if (auto *Free = cast_or_null<CallBase>(Call); Free && Reloaded.contains(Class)) {
-      IRBuilder<> B(Free);
-      emitDeferredFree(B, Shop.RT, Free->getFunction()->getArg(0), *Free,
-                       Free->getArgOperand(describe(*Free).find("p").value_or(0)));
-      replaceCall(*Free, nullptr);
-    }
+  deferFrees(Code.Frees, Reloaded, Shop.RT);
   return Sizes[Code.entry().Primal];
 }
 
