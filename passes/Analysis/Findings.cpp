@@ -19,8 +19,6 @@ Findings::Findings(const Program &P, const Job &Wanted)
   for (const NodeId Id : Shadowed.set_bits()) {
     const Node &N = Graph[Id];
     Adopts |= Active.isAdopted(N);
-    if (Active.isActive(Id))
-      Busy.insert(&N);
     // A closure clears whole blocks before each call, pointers and all.
     const bool IsCleared = Wanted.isSplit() && !isMirrored(N) && Active.isActive(Id);
     if (Active.isAdopted(N) || any_of(N.Slots, [&](const auto &Slot) {

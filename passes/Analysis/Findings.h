@@ -25,7 +25,6 @@ public:
   bool holdsShadowedPointer(std::optional<Cell> Register) const;
   /// Whether the node's shadow may hold a pointer in the first sweep and a float in the second.
   bool isMixed(const Node &N) const;
-  bool isActive(const Node &N) const { return Busy.contains(&N); }
   /// Whether the node has both the caller's blocks and the request's own, and these are written in
   /// ways that only a private shadow allows. Their shadows lie on the tape, which tells them apart.
   bool isContested(const Node &N) const { return Contested.contains(&N); }
@@ -50,7 +49,7 @@ private:
   void findContested(bool KeepsSeeds);
 
   llvm::BitVector Shadowed;
-  llvm::SmallPtrSet<const Node *, 4> Mixed, Contested, Busy;
+  llvm::SmallPtrSet<const Node *, 4> Mixed, Contested;
   llvm::SmallVector<llvm::GlobalVariable *> Globals;
   bool Adopts = false;
 };

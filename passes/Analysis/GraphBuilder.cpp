@@ -183,7 +183,8 @@ private:
     uint64_t Region;
   };
 
-  static uint64_t regionOf(const Argument &Arg) { return uint64_t(1) << (Arg.getArgNo() % 62); }
+  static constexpr uint64_t ExceptionRegion = uint64_t(1) << 61;
+  static uint64_t regionOf(const Argument &Arg) { return uint64_t(1) << (Arg.getArgNo() % 61); }
 
   static void markForeign(Node &N, uint64_t Region, unsigned Flags = 0) {
     N.Flags |= Node::Foreign | Flags;
@@ -405,8 +406,10 @@ private:
       G.edit(pointee(Call.getArgOperand(0))).Flags |= Node::Measured;
       return visitInstruction(Call);
     case Effect::Exception:
+      // A handler finds the shadow by the address, as for any memory that came without one.
       if (!Exceptions)
-        Exceptions = G.addNode(Node::Thrown | Node::Volatile);
+        markForeign(G.edit(Exceptions.emplace(G.addNode())), ExceptionRegion,
+                    Node::Thrown | Node::Volatile);
       return G.point(reg(&Call), *Exceptions);
     case Effect::Adopts:
       flow(reg(&Call), Call.getArgOperand(2), 0, MemoryGraph::PointerSize);

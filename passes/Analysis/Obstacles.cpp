@@ -8,7 +8,6 @@
 #include "Support/Editing.h"
 #include "Support/Imports.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,14 +16,8 @@ using namespace llvm;
 
 namespace fluxion {
 
-/// The globals that the functions in \p Reached, or others that those refer to, mention.
-static SmallVector<const Value *> globalsOfCallbacks(const MemoryGraph &G,
-                                                     ArrayRef<NodeId> Reached) {
-  SetVector<const Value *> Mentioned;
-  for (const NodeId Id : Reached)
-    for (const Value *Object : G[Id].Objects)
-      if (isa<Function>(Object))
-        Mentioned.insert(Object);
+SmallVector<const Value *> mentionedGlobals(ArrayRef<const Value *> Roots) {
+  SetVector<const Value *> Mentioned(Roots.begin(), Roots.end());
   addMentioned(Mentioned);
   Mentioned.remove_if([](const Value *V) { return !isShadowableGlobal(V); });
   return Mentioned.takeVector();
@@ -34,7 +27,10 @@ static SmallVector<const Value *> globalsOfCallbacks(const MemoryGraph &G,
 /// Its arguments lead to \p Given.
 static void addGlobals(const Findings &Found, const CallBase &Call, const SetVector<NodeId> &Given,
                        SetVector<NodeId> &Reached) {
-  for (const Value *Global : globalsOfCallbacks(Found.Graph, Given.getArrayRef()))
+  SmallVector<const Value *> Callbacks;
+  for (const NodeId Id : Given)
+    copy_if(Found.Graph[Id].Objects, std::back_inserter(Callbacks), IsaPred<Function>);
+  for (const Value *Global : mentionedGlobals(Callbacks))
     Found.Graph.addReachable(Global, Reached);
   // A global that the program writes and never reads matters only if the call passes it on.
   if (Found.Active.isUseful(&Call) || any_of(concat<const NodeId>(Given, Reached),
@@ -118,6 +114,16 @@ static bool hidesFloatsInText(const Findings &Found, const CallBase &Call) {
   });
 }
 
+/// The handler of a pointer gets the pointer itself, and not the memory of the exception.
+static bool throwsActivePointer(const Findings &Found, const CallBase &Call) {
+  if (Call.getCalledOperand()->getName() != "__cxa_throw" ||
+      !Call.getArgOperand(1)->getName().starts_with("_ZTIP"))
+    return false;
+  SetVector<NodeId> Reached;
+  Found.Graph.addReachable(Call.getArgOperand(0), Reached);
+  return any_of(Reached, [&](NodeId Id) { return Found.Active.isActive(Id); });
+}
+
 static Error checkCall(const Findings &Found, const CallBase &Call) {
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   const std::string Name = Callee ? "'" + sourceName(*Callee) + "'" : "";
@@ -128,13 +134,14 @@ static Error checkCall(const Findings &Found, const CallBase &Call) {
   if (Kind == Effect::Text && hidesFloatsInText(Found, Call))
     return refuse(Call, "the bytes of active floats are kept in a string",
                   "keep them in a container of floats, or make them constants first");
-  if (const auto Thrown = Found.Graph.pointeeOf(&Call); Kind == Effect::Exception) {
-    SetVector<NodeId> Reached;
-    Found.Graph.addReachable(&Call, Reached);
-    if (Thrown && any_of(Reached, [&](NodeId Id) { return Found.Active.isActive(Id); }))
-      return refuse(Call, "an exception carries active data to its handler",
-                    "pass that data through a variable, or make it a constant first");
-  }
+  if (throwsActivePointer(Found, Call))
+    return refuse(Call, "a pointer to active data is thrown", "throw an object instead");
+  if (const Node *Block = Found.shadowedNode(&Call); Kind == Effect::Inactive && Block &&
+                                                     Found.Active.isAdopted(*Block) &&
+                                                     Found.Sources.isShared(*Block))
+    return refuse(
+        Call, "active data reaches the caller in memory that comes without a shadow from " + Name,
+        "allocate it before the request, or with the default allocator");
   if (Kind == Effect::Inert && Callee && Callee->hasFnAttribute(ImportedAttribute) &&
       reachesActiveGlobal(Found, Call))
     return lackingBody(
@@ -164,36 +171,43 @@ static Error checkCall(const Findings &Found, const CallBase &Call) {
                             "rule, or declare it inactive"));
 }
 
-/// The caller of an exported derivative would take what \p I leaves in a global for a constant.
-static Error checkExportedWrite(const Findings &Found, const Instruction &I) {
-  const auto *Copy = dyn_cast<MemTransferInst>(&I);
-  if (!Copy && !isa<StoreInst, AtomicRMWInst>(I))
-    return Error::success();
+std::optional<NodeId> storesInGlobal(const Findings &Found, const Instruction &I) {
+  if (!isa<StoreInst, AtomicRMWInst, MemTransferInst>(I))
+    return std::nullopt;
   // A store has its address second, and the others have it first.
   const unsigned Address = isa<StoreInst>(I) ? 1 : 0;
-  if (!Found.Active.reachesVaried(I.getOperand(1 - Address)))
-    return Error::success();
-  SmallVector<const Value *> Objects;
-  getUnderlyingObjects(I.getOperand(Address), Objects);
-  for (const Value *Object : Objects) {
-    if (const auto *Local = dyn_cast<IntrinsicInst>(Object);
-        Local && Local->getIntrinsicID() == Intrinsic::threadlocal_address)
-      Object = Local->getArgOperand(0);
-    if (const auto *Global = dyn_cast<GlobalVariable>(Object); Global && !Global->hasLocalLinkage())
-      return refuse(I,
-                    "active data is stored in the global '" + demangle(Global->getName()) +
-                        "', which an exported derivative does not cover",
-                    "return that data through a parameter, or make the global static");
-  }
+  const Value *Pointer = I.getOperand(Address);
+  const std::optional<Cell> To = Found.Graph.pointeeOf(Pointer);
+  const bool IsGlobal = To && (Found.Sources.mayBeNamed(Pointer) ||
+                               (Found.Sources.mayBeForeign(Pointer) &&
+                                (Found.Graph[To->Node].Regions & Node::GlobalRegion)));
+  return IsGlobal && Found.Active.reachesVaried(I.getOperand(1 - Address)) ? std::optional(To->Node)
+                                                                           : std::nullopt;
+}
+
+/// The caller of an exported derivative, and its next call, would take what is left in a global for
+/// a constant.
+static Error checkExportedWrites(const Findings &Found) {
+  for (const Function *F : Found.Code.functions())
+    for (const Instruction &I : instructions(*F))
+      if (const std::optional<NodeId> Id = storesInGlobal(Found, I)) {
+        const auto &Objects = Found.Graph[*Id].Objects;
+        const auto *Global = find_if(Objects, isShadowableGlobal);
+        return refuse(I,
+                      "active data is stored " +
+                          (Global == Objects.end()
+                               ? "behind a global"
+                               : "in the global '" + demangle((*Global)->getName()) + "'") +
+                          ", which an exported derivative does not cover",
+                      "keep that data in a local variable or behind a parameter");
+      }
   return Error::success();
 }
 
 Error checkForObstacles(const Findings &Found, const Job &Wanted) {
   if (Wanted.Target->hasFnAttribute(ExportedAttribute))
-    for (const Function *F : Found.Code.functions())
-      for (const Instruction &I : instructions(*F))
-        if (Error E = checkExportedWrite(Found, I))
-          return E;
+    if (Error E = checkExportedWrites(Found))
+      return E;
   for (Function *F : Found.Code.functions())
     for (const CallBase *Call : collect<CallBase>(*F))
       if (Error E = checkCall(Found, *Call))

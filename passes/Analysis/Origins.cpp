@@ -15,7 +15,7 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr uint8_t PointerWidths[] = {MemoryGraph::PointerSize, MemoryGraph::PointerSize,
-                                            MemoryGraph::PointerSize};
+                                            MemoryGraph::PointerSize, MemoryGraph::PointerSize};
 
 bool isShadowableGlobal(const Value *Object) {
   const auto *Global = dyn_cast<GlobalVariable>(Object);
@@ -58,7 +58,7 @@ Origins::Origins(const Program &P, const Job &Wanted, const MemoryGraph &G)
       const Value *Object = getUnderlyingObject(V);
       const auto *Global = dyn_cast<GlobalVariable>(Object);
       if (isShadowableGlobal(Object))
-        return G[G.pointeeOf(Object)->Node].is(Node::Written) ? 0 : Unsure;
+        return Named | (G[G.pointeeOf(Object)->Node].is(Node::Written) ? 0 : Unsure);
       return Global && !Global->isConstant() ? Foreign : Unsure;
     }
     return isa<CallBase>(V) && returnsForeign(P, *cast<CallBase>(V)) ? Foreign : 0;

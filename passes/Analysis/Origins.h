@@ -17,6 +17,8 @@ public:
 
   /// Whether \p Pointer may refer to nameless memory that is older than the request.
   bool mayBeForeign(const llvm::Value *Pointer) const { return of(Pointer) & Foreign; }
+  /// Whether \p Pointer may come from the address of a global that can be written.
+  bool mayBeNamed(const llvm::Value *Pointer) const { return of(Pointer) & Named; }
   /// False only if \p Pointer has a shadow whenever its node needs one.
   bool mayLackShadow(const llvm::Value *Pointer) const { return of(Pointer) & (Foreign | Unsure); }
   /// Whether \p Pointer may come from the caller with a shadow.
@@ -28,7 +30,7 @@ public:
   bool isShared(const Node &N) const { return N.is(Node::Callback) || Shared.contains(&N); }
 
 private:
-  enum Kind : Facts::Mask { Foreign = 1, Unsure = 2, Given = 4 };
+  enum Kind : Facts::Mask { Foreign = 1, Unsure = 2, Given = 4, Named = 8 };
 
   Facts::Mask of(const llvm::Value *Pointer) const;
   void readGiven(const llvm::Instruction &Access, const llvm::Value &Pointer);

@@ -5,6 +5,8 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Driver/LinkTime.h"
 
+#include "Library/Library.h"
+#include "Prepare/Equalities.h"
 #include "Request/KnownValues.h"
 #include "Request/Markers.h"
 #include "Signature/Abi.h"
@@ -14,12 +16,14 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
 namespace fluxion {
 
-static constexpr StringLiteral Fenced = "fluxion-fenced", SavedPrefix = "fluxion_saved.";
+static constexpr StringLiteral Fenced = "fluxion-fenced", SavedPrefix = "fluxion_saved.",
+                               UsedBodies = "fluxion.link.bodies";
 
 LinkTime linkTimeOf(const Module &M) {
   // Clang sets these flags before it runs the pipeline.
@@ -120,15 +124,85 @@ static bool mayHaveRule(const Function &F) {
                 [](const Type *Ty) { return Ty->isPointerTy() || holdsFloats(Ty); });
 }
 
+/// Whether the unoptimized code around the integer \p V shows that it may be the bits of a float.
+static bool comesFromFloat(const Value *V, unsigned Depth = 0) {
+  constexpr unsigned DeepestLook = 6;
+  const auto *I = dyn_cast<Instruction>(V);
+  const auto IsFloat = [&](const Value *In) { return comesFromFloat(In, Depth + 1); };
+  if (V->getType()->isFloatingPointTy() || !I || Depth == DeepestLook)
+    return V->getType()->isFloatingPointTy();
+  const auto *Load = dyn_cast<LoadInst>(I);
+  if (!Load)
+    return (isa<BitCastInst, CallBase>(I) || I->isBitwiseLogicOp()) &&
+           any_of(I->operand_values(), IsFloat);
+  const Value *Place = getUnderlyingObject(Load->getPointerOperand());
+  const auto *Slot = dyn_cast<AllocaInst>(Place);
+  return Slot && any_of(Slot->users(), [&](const User *U) {
+           return isa<StoreInst>(U) ? IsFloat(U->getOperand(0))
+                                    : isa<MemCpyInst>(U) && Slot->getAllocatedType()->isIntegerTy();
+         });
+}
+
+/// Makes an equality compare a fenced copy of \p Operand.
+static void fence(Use &Operand) {
+  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
+  Type *Ty = Operand->getType(), *Float = Ty;
+  if (Ty->isIntegerTy())
+    Float = Ty->isIntegerTy(32) ? B.getFloatTy() : B.getDoubleTy();
+  CallInst *Fence = B.CreateArithmeticFence(B.CreateBitCast(Operand, Float), Float);
+  Fence->addFnAttr(Attribute::get(B.getContext(), Fenced));
+  Operand = B.CreateBitCast(Fence, Ty);
+}
+
+static bool needsFence(const CmpInst &Compare) {
+  const Type *Ty = Compare.getOperand(0)->getType();
+  if (!mayEquateFloats(Compare) || isa<FCmpInst>(Compare))
+    return mayEquateFloats(Compare);
+  // A constant with bits in a float's exponent is seldom a count.
+  const auto *Known = dyn_cast<ConstantInt>(Compare.getOperand(1));
+  return (Ty->isIntegerTy(32) || Ty->isIntegerTy(64)) &&
+         ((Known && Known->getValue().getSignificantBits() > Ty->getIntegerBitWidth() - 8) ||
+          any_of(Compare.operand_values(), [](const Value *V) { return comesFromFloat(V); }));
+}
+
+void noteUsedBodies(Module &M, ArrayRef<Function *> Used) {
+  SmallVector<uint64_t> Hashes;
+  for (const Function *F : Used)
+    if (!F->isDeclaration() && !F->hasLocalLinkage())
+      Hashes.push_back(xxh3_64bits(F->getName()));
+  if (!Hashes.empty())
+    M.getOrInsertNamedMetadata(UsedBodies)
+        ->addOperand(MDNode::get(M.getContext(), ConstantAsMetadata::get(ConstantDataArray::get(
+                                                     M.getContext(), Hashes))));
+}
+
+void warnOfMissedRules(Module &M, const Witnesses &Known) {
+  NamedMDNode *Lists = M.getNamedMetadata(UsedBodies);
+  if (!Lists)
+    return;
+  DenseSet<uint64_t> Used;
+  for (const MDNode *List : Lists->operands())
+    if (const auto *Hashes = mdconst::dyn_extract<ConstantDataArray>(List->getOperand(0)))
+      for (const unsigned Index : seq<unsigned>(Hashes->getNumElements()))
+        Used.insert(Hashes->getElementAsInteger(Index));
+  for (Function &F : M)
+    if ((F.hasFnAttribute(InactiveAttribute) || !Known.of(F).empty()) &&
+        Used.contains(xxh3_64bits(F.getName())))
+      report(M.getContext(), {&F, "", {}},
+             "a file that does not see the rule of '" + sourceName(F) +
+                 "' may have used its body instead; declare the rule in the function's header",
+             DS_Warning);
+  Lists->eraseFromParent();
+}
+
 void protectUntilLinkTime(Module &M) {
+  SmallVector<Function *> Inlinable;
   for (Function &F : M) {
-    for (FCmpInst *Compare : collect<FCmpInst>(F))
-      for (Use &Operand : Compare->operands())
-        if (Compare->isEquality() && !isa<Constant>(Operand) && isSource(F)) {
-          CallInst *Fence = IRBuilder<>(Compare).CreateArithmeticFence(Operand, Operand->getType());
-          Fence->addFnAttr(Attribute::get(M.getContext(), Fenced));
-          Operand = Fence;
-        }
+    for (CmpInst *Compare : collect<CmpInst>(F))
+      if (isSource(F) && needsFence(*Compare))
+        for (Use &Operand : Compare->operands())
+          if (!isa<Constant>(Operand))
+            fence(Operand);
     auto IsCall = [](const Use &U) {
       return isa<CallBase>(U.getUser()) && cast<CallBase>(U.getUser())->isCallee(&U);
     };
@@ -136,8 +210,11 @@ void protectUntilLinkTime(Module &M) {
       auto *Alias = GlobalAlias::create(GlobalValue::WeakAnyLinkage, SavedPrefix + F.getName(), &F);
       Alias->setVisibility(GlobalValue::HiddenVisibility);
       F.replaceUsesWithIf(Alias, IsCall);
+    } else if (!F.hasFnAttribute(Attribute::NoInline) && any_of(F.uses(), IsCall)) {
+      Inlinable.push_back(&F);
     }
   }
+  noteUsedBodies(M, Inlinable);
 }
 
 bool dropProtection(Module &M) {

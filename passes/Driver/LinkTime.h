@@ -2,7 +2,7 @@
 #ifndef FLUXION_DRIVER_LINKTIME_H
 #define FLUXION_DRIVER_LINKTIME_H
 
-#include "Request/Request.h"
+#include "Request/Witnesses.h"
 
 namespace fluxion {
 
@@ -25,6 +25,10 @@ void protectUntilLinkTime(llvm::Module &M);
 void saveOperations(llvm::Module &M);
 /// Undoes both. Returns whether there was anything to undo.
 bool dropProtection(llvm::Module &M);
+
+/// Lists functions whose bodies this compile uses, so that a rule in another file comes too late.
+void noteUsedBodies(llvm::Module &M, llvm::ArrayRef<llvm::Function *> Used);
+void warnOfMissedRules(llvm::Module &M, const Witnesses &Known);
 
 } // namespace fluxion
 

@@ -4,6 +4,7 @@
 #include "Driver/Headers.h"
 #include "Driver/Worklist.h"
 #include "Driver/Wrappers.h"
+#include "Library/Library.h"
 #include "Request/Bundles.h"
 #include "Request/EnzymeCalls.h"
 #include "Request/EnzymeNames.h"
@@ -44,12 +45,18 @@ static void readEnzymeRules(Module &M, Witnesses &Known, Runtime &RT) {
 
 static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Later) {
   Witnesses Known(M);
-  Engine Builder(M, Settings.Opts,
-                 [&](Function &F, bool Reverse) { return Known.standIn(F, Reverse); });
+  SetVector<Function *> Unruled;
+  Engine Builder(M, Settings.Opts, [&](Function &F, bool Reverse) {
+    if (Known.of(F).empty() && !F.hasFnAttribute(InactiveAttribute))
+      Unruled.insert(&F);
+    return Known.standIn(F, Reverse);
+  });
   Requests Wanted(M, Builder.runtime());
+  Builder.optimizer().splitCoroutines(M);
   inlineWrappers(M, Builder.optimizer(), Builder.runtime(), Later == LinkTime::Full);
 
   Known.load();
+  warnOfMissedRules(M, Known);
   SmallVector<Declaration, 0> Declared = takeDeclarations(M);
   for (const auto &[Name, Text] : Settings.Specs) {
     Declaration &D = Declared.emplace_back();
@@ -64,8 +71,10 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
   lowerBundles(Wanted, Known);
   lowerEnzymeCalls(Wanted, Later);
 
-  Worklist(Wanted, Known, Builder, Later, Settings.Analysis).run();
+  const bool HasBuilt = Worklist(Wanted, Known, Builder, Later, Settings.Analysis).run();
   if (Later == LinkTime::Full) {
+    if (HasBuilt)
+      noteUsedBodies(M, Unruled.getArrayRef());
     Known.save();
     saveOperations(M);
   }

@@ -144,7 +144,7 @@ void Worklist::defer(Item &Next) {
       defer(*Inner);
 }
 
-void Worklist::run() {
+bool Worklist::run() {
   for (Request &Asked : Wanted.all()) {
     Items.emplace_back().Asked = &Asked;
     for (const Function *F : Asked.functions())
@@ -178,6 +178,7 @@ void Worklist::run() {
         B.CreateUnreachable();
       }
     }
+  return any_of(Items, [](const Item &Next) { return Next.Progress == State::Done; });
 }
 
 } // namespace fluxion

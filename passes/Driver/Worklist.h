@@ -17,8 +17,8 @@ public:
            llvm::StringRef Analysis)
       : Wanted(Wanted), Known(Known), Builder(Builder), Later(Later), Analysis(Analysis) {}
 
-  /// Defines the functions of all requests.
-  void run();
+  /// Defines the functions of all requests. Returns whether any of them is now a derivative.
+  bool run();
 
 private:
   enum class State : uint8_t { Waiting, Started, Done, Deferred, Failed };

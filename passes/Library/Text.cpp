@@ -111,6 +111,8 @@ static bool isTextMember(StringRef Name, bool HasBody) {
     return !HasBody; // It writes only its own integers.
   if (!Name.consume_front("St"))
     return false;
+  if (Name.starts_with("3pmr")) // The resources, which never touch what they have given out.
+    return !HasBody;
   Name.consume_front("7__cxx11");
   return is_contained(Scopes, consumeSourceName(Name));
 }

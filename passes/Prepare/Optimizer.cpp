@@ -166,6 +166,16 @@ void Optimizer::scalarizeMaskedAccesses(Function &F) {
   Passes->run(F, "scalarize-masked-mem-intrin");
 }
 
+void Optimizer::splitCoroutines(Module &M) {
+  if (none_of(M, [](const Function &F) { return F.getName().starts_with("llvm.coro."); }))
+    return;
+  ModulePassManager Pipeline;
+  cantFail(
+      Passes->Builder.parsePassPipeline(Pipeline, "coro-early,cgscc(coro-split),coro-cleanup"));
+  Pipeline.run(M, Passes->Modules);
+  Passes->Modules.clear();
+}
+
 void Optimizer::makeReducible(Function &F) {
   // LLVM 22 miscompiles a branch that has both of its successors in one cycle.
   Passes->run(F, "lower-switch,break-crit-edges,fix-irreducible");

@@ -26,6 +26,8 @@ public:
 
   void scalarizeMaskedAccesses(llvm::Function &F);
   void makeReducible(llvm::Function &F);
+  /// Turns each coroutine into ordinary functions, which the compiler would do only later.
+  void splitCoroutines(llvm::Module &M);
 
 private:
   void promote(llvm::Function &F);

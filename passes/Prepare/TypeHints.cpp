@@ -109,6 +109,12 @@ void hintLoadedFloats(Function &F) {
 
 bool loadsFloats(const Instruction &Load) { return Load.getMetadata(FloatsKind); }
 
+void removeTypeHints(Function &F) {
+  for (const StringRef Name : {HintKind, FloatsKind})
+    for (const unsigned Kind = F.getContext().getMDKindID(Name); Instruction &I : instructions(F))
+      I.setMetadata(Kind, nullptr);
+}
+
 void widenFortranAliasTypes(Function &F) {
   for (Instruction &I : instructions(F)) {
     const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);

@@ -17,6 +17,8 @@ void hintLoadedFloats(llvm::Function &F);
 /// Whether the source declared that \p Load gives floats, though perhaps of another width.
 bool loadsFloats(const llvm::Instruction &Load);
 
+void removeTypeHints(llvm::Function &F);
+
 /// Flang's TBAA tells a procedure's dummy arguments apart, which holds within one call only. This
 /// leaves what holds throughout: a descriptor is not data.
 void widenFortranAliasTypes(llvm::Function &F);

@@ -81,6 +81,52 @@ static Value *orZero(IRBuilderBase &B, Value *Shadow, Type *Ty) {
   return B.CreateSelect(B.CreateIsNull(Shadow), Spare, Shadow);
 }
 
+/// Whether memory may be written through \p Param, by a look at the functions that it is passed to.
+static bool mayWriteThrough(const Argument &Param) {
+  // Unoptimized code keeps a pointer in a stack slot, so such a slot counts as the pointer too.
+  SetVector<const Value *> Aliases;
+  Aliases.insert(&Param);
+  for (size_t Next = 0; Next < Aliases.size(); ++Next) {
+    const Value *V = Aliases[Next];
+    const auto *Arg = dyn_cast<Argument>(V);
+    if (Arg &&
+        (Arg->onlyReadsMemory() || Arg->hasByValAttr() || Arg->getParent()->onlyReadsMemory()))
+      continue;
+    if (Arg && Arg->getParent()->isDeclaration())
+      return true;
+    for (const Use &U : V->uses()) {
+      const auto *Call = dyn_cast<CallBase>(U.getUser());
+      const auto *Store = dyn_cast<StoreInst>(U.getUser());
+      const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (isa<AllocaInst>(V) ? isa<LoadInst>(U.getUser()) : U.getUser()->getType()->isPointerTy())
+        Aliases.insert(U.getUser());
+      if (isa<AllocaInst>(V))
+        continue;
+      if (Store && U.getOperandNo() == 0 && isa<AllocaInst>(Store->getPointerOperand()))
+        Aliases.insert(Store->getPointerOperand());
+      else if (Callee && U.getOperandNo() < Callee->arg_size())
+        Aliases.insert(Callee->getArg(U.getOperandNo()));
+      else if (cast<Instruction>(U.getUser())->mayWriteToMemory())
+        return true;
+    }
+  }
+  return false;
+}
+
+/// Such a rule gives no extents, so only equal pointers are known to overlap.
+static void requireDistinct(IRBuilderBase &B, Runtime &RT, const Function &Original,
+                            ArrayRef<Value *> Args) {
+  for (const Argument &P : Original.args())
+    for (const Argument &Q : make_range(Original.arg_begin(), &P))
+      if (P.getType()->isPointerTy() && Q.getType()->isPointerTy() &&
+          (mayWriteThrough(P) || mayWriteThrough(Q)))
+        emitStop(B, RT,
+                 "an argument that may be written overlaps another argument of the rule of '" +
+                     sourceName(Original) + "'; pass a copy",
+                 B.CreateOr(B.CreateIsNull(Args[P.getArgNo()]),
+                            B.CreateICmpNE(Args[P.getArgNo()], Args[Q.getArgNo()])));
+}
+
 static Expected<Function *> forwardStandIn(Function &Original, Function &Rule, Runtime &RT) {
   Type *Ty = Original.getReturnType(), *Given = resultTypeOf(Rule);
   const bool GivesBoth = Given->isStructTy() && equal(Given->subtypes(), std::array{Ty, Ty});
@@ -107,6 +153,7 @@ static Expected<Function *> forwardStandIn(Function &Original, Function &Rule, R
     else if (holdsFloats(Arg->getType()))
       Args.push_back(In.CreateLoad(Arg->getType(), orZero(In, *Shadow++, Arg->getType())));
   }
+  requireDistinct(In, RT, Original, Primal);
   Value *Result = callRule(In, Rule, Args);
   Value *Tangent = GivesBoth ? In.CreateExtractValue(Result, 1) : Result;
   if (GivesBoth)
@@ -211,6 +258,7 @@ static Expected<Function *> reverseStandIn(Function &Original, Function &First, 
     if (Arg->getType()->isPointerTy())
       Args.push_back(Shadow++);
   }
+  requireDistinct(In, RT, Original, Kept);
   Value *Result = callRule(In, First, Args);
   if (GivesBoth)
     Kept.push_back(In.CreateExtractValue(Result, 0));

@@ -7,6 +7,7 @@
 
 #include "Library/Library.h"
 #include "Support/Editing.h"
+#include "Support/Imports.h"
 #include "Support/Operations.h"
 #include "Support/Remarks.h"
 
@@ -99,6 +100,12 @@ Function &Witnesses::entryFor(Function &F, StringRef Results) {
   return *Entry;
 }
 
+/// Lets the engine check that no derivative has to pass through the globals of \p F.
+static void markRuled(IRBuilderBase &B, const Function &F) {
+  cast<CallInst>(B.CreateIntrinsic(B.getVoidTy(), Intrinsic::sideeffect, ArrayRef<Value *>()))
+      ->addFnAttr(Attribute::get(B.getContext(), RuledAttribute, F.getName()));
+}
+
 Value *Witnesses::emitFallback(IRBuilderBase &B, Function &F, bool IsVaried) {
   const SmallVector<Value *> Args = argumentsOf(*B.GetInsertBlock()->getParent());
   if (const auto *Unmet = Requirements.find(&F);
@@ -112,8 +119,10 @@ Value *Witnesses::emitFallback(IRBuilderBase &B, Function &F, bool IsVaried) {
   const bool HasPointers = any_of(F.getFunctionType()->subtypes(), [](Type *Ty) {
     return !Ty->isVoidTy() && !Ty->isIntegerTy() && !Ty->isFPOrFPVectorTy();
   });
-  if (!IsVaried && (IsNested || !HasPointers || F.isDeclaration()))
+  if (!IsVaried && (IsNested || !HasPointers || F.isDeclaration())) {
+    markRuled(B, F);
     return callOpaquely(B, F, Args);
+  }
   CallInst *Call = callWithAbi(B, F, Args);
   Call->addFnAttr(Attribute::get(B.getContext(), NoRuleAttribute));
   return Call;
@@ -194,6 +203,7 @@ Function *Witnesses::dispatcher(Function &F, ArrayRef<const Witness *> Choices, 
                (W->From < Witness::LinearExport ? "uses the rule '" + demangle(W->Rule) + "' for '"
                                                 : "uses the exported derivative of '") +
                    sourceName(*W->Original) + "'");
+      markRuled(B, *W->Original);
       return callWithAbi(B, *StandIn, argumentsOf(*Chooser));
     });
     if (!StringRef(W->Covers).contains('c')) {

@@ -68,10 +68,7 @@ Error checkDirections(uint64_t Width) {
 Value *packBatch(IRBuilderBase &B, ArrayRef<Value *> Directions) {
   if (Directions.size() == 1)
     return Directions.front();
-  Value *Batch = PoisonValue::get(ArrayType::get(Directions[0]->getType(), Directions.size()));
-  for (auto [Index, Direction] : enumerate(Directions))
-    Batch = B.CreateInsertValue(Batch, Direction, Index);
-  return Batch;
+  return emitAggregate(B, ArrayType::get(Directions[0]->getType(), Directions.size()), Directions);
 }
 
 } // namespace fluxion

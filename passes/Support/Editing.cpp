@@ -143,13 +143,17 @@ Type *packedType(LLVMContext &C, ArrayRef<Type *> Types) {
   return Types.empty() ? Type::getVoidTy(C) : Types.front();
 }
 
+Value *emitAggregate(IRBuilderBase &B, Type *Ty, ArrayRef<Value *> Members) {
+  Value *Whole = PoisonValue::get(Ty);
+  for (auto [Index, Member] : enumerate(Members))
+    Whole = B.CreateInsertValue(Whole, Member, Index);
+  return Whole;
+}
+
 Value *pack(IRBuilderBase &B, ArrayRef<Value *> Values) {
   if (Values.size() < 2)
     return Values.empty() ? nullptr : Values.front();
-  Value *Packed = PoisonValue::get(packedType(B.getContext(), typesOf(Values)));
-  for (auto [Index, V] : enumerate(Values))
-    Packed = B.CreateInsertValue(Packed, V, Index);
-  return Packed;
+  return emitAggregate(B, packedType(B.getContext(), typesOf(Values)), Values);
 }
 
 Value *unpack(IRBuilderBase &B, Value *Packed, unsigned Index, unsigned Count) {

@@ -51,6 +51,10 @@ void insertAfter(llvm::IRBuilderBase &B, llvm::Value &V);
 llvm::AllocaInst *createEntryAlloca(llvm::Function &F, llvm::Type *Ty,
                                     const llvm::Twine &Name = "");
 
+/// The struct or array of the type \p Ty that holds \p Members.
+llvm::Value *emitAggregate(llvm::IRBuilderBase &B, llvm::Type *Ty,
+                           llvm::ArrayRef<llvm::Value *> Members);
+
 /// Void, the one value, or a struct of \p Types; and the matching ways to build and read one.
 llvm::Type *packedType(llvm::LLVMContext &C, llvm::ArrayRef<llvm::Type *> Types);
 llvm::Value *pack(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> Values);

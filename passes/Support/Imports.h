@@ -1,4 +1,4 @@
-//===- Imports.h - The marks on derivatives that pass between modules -------------------------===//
+//===- Imports.h - The marks on derivatives that cover no globals -----------------------------===//
 #ifndef FLUXION_SUPPORT_IMPORTS_H
 #define FLUXION_SUPPORT_IMPORTS_H
 
@@ -10,6 +10,8 @@ namespace fluxion {
 constexpr llvm::StringLiteral ImportedAttribute = "fluxion-imported";
 /// On the target of a job whose sweeps other modules call.
 constexpr llvm::StringLiteral ExportedAttribute = "fluxion-exported";
+/// On a call that does nothing, where a rule takes the place of the function with this symbol.
+constexpr llvm::StringLiteral RuledAttribute = "fluxion-ruled";
 
 } // namespace fluxion
 

@@ -8,15 +8,12 @@ using namespace llvm;
 
 namespace fluxion {
 
-static bool isCleared(const Findings &Found, const Job &Wanted, const GlobalVariable *Global) {
-  return isClearedBetweenSweeps(Found, Wanted, *Found.shadowedNode(Global));
-}
-
 void emitClearing(IRBuilderBase &B, const Findings &Found, const Job &Wanted,
                   const LinearizedProgram &Code, Value *Tape, Runtime &RT) {
   for (Value *Each : emitTapes(B, Found, Wanted, RT, Tape)) {
-    if (Code.ListsShadows || any_of(Found.shadowedGlobals(),
-                                    [&](auto *Global) { return isCleared(Found, Wanted, Global); }))
+    if (Code.ListsShadows || any_of(Found.shadowedGlobals(), [&](auto *Global) {
+          return isClearedBetweenSweeps(Found, Wanted, Global);
+        }))
       RT.call(B, "clear_listed", Each);
     if (Found.adoptsMemory())
       RT.call(B, "clear_adopted", Each);
@@ -136,7 +133,7 @@ private:
                Global->isThreadLocal() ? static_cast<Value *>(B.CreateThreadLocalAddress(Global))
                                        : Global,
                Size, Shadow});
-      if (isCleared(Found, Wanted, Global))
+      if (isClearedBetweenSweeps(Found, Wanted, Global))
         RT.call(B, "list_shadow", {Tape, Shadow, Size});
     }
   }

@@ -15,6 +15,7 @@
 #include "Transform/Lower.h"
 #include "Transform/Patterns.h"
 #include "Transform/Restructure.h"
+#include "Transform/RuleGlobals.h"
 #include "Transform/SecondSweep.h"
 #include "Transform/SharedSums.h"
 #include "Transform/Specialize.h"
@@ -101,7 +102,8 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   const TimeTraceScope Timing("Fluxion", Wanted.Target->getName());
   State &S = *Shared;
   // A pattern must see the inside of each differential, as reverse mode does.
-  Program P(*Wanted.Target, S.clonesFor(Wanted.isReverse() || Wanted.Union), S.Opt);
+  Clones &Copies = S.clonesFor(Wanted.isReverse() || Wanted.Union);
+  Program P(*Wanted.Target, Copies, S.Opt);
   announce(P, Wanted);
   Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
   ControlFlows Flows = specialize(P, Wanted, S.Opt, S.Opts, Aliasing);
@@ -110,6 +112,8 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   if (Error E = checkParallelism(Found, Wanted))
     return E;
   if (Error E = checkForObstacles(Found, Wanted))
+    return E;
+  if (Error E = checkRuleGlobals(Found, Copies, S.Opt, S.RT))
     return E;
   Expected<SmallVector<WeakVH>> Needless =
       Wanted.Kind == Form::Transpose ? checkLinearity(Found, Wanted) : SmallVector<WeakVH>();

@@ -1,6 +1,7 @@
 //===- Finish.cpp - Leave the module fit for any back end -------------------------------------===//
 #include "Transform/Finish.h"
 
+#include "Prepare/TypeHints.h"
 #include "Support/Editing.h"
 #include "Support/Origin.h"
 #include "Transform/Lower.h"
@@ -69,6 +70,7 @@ void finishModule(Module &M) {
       continue;
     separateFloatsFromAddresses(F);
     dropDebugValuesOfLandingPads(F);
+    removeTypeHints(F);
     finishLocations(F);
     verify(F);
   }

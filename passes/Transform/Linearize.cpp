@@ -17,12 +17,14 @@ Value *emitTableEntry(IRBuilderBase &B, Runtime &RT, Value *Tape, unsigned Index
       B.getPtrTy(), B.CreateConstInBoundsGEP1_64(RT.structType("tape"), Tape, 1), Index);
 }
 
-bool isClearedBetweenSweeps(const Findings &Found, const Job &Wanted, const Node &N) {
+bool isClearedBetweenSweeps(const Findings &Found, const Job &Wanted, const Value *Block) {
   if (Wanted.Kind == Form::Pushforward)
     return false;
+  const NodeId Id = Found.Graph.pointeeOf(Block)->Node;
+  const Node &N = Found.Graph[Id];
   return Found.isMixed(N)
              ? !N.is(Node::Callback)
-             : Wanted.isSplit() && (isMirrored(N) ? N.Slots.empty() : Found.isActive(N));
+             : Wanted.isSplit() && (isMirrored(N) ? N.Slots.empty() : Found.Active.isActive(Id));
 }
 
 static bool isFloatLane(Piece Lane) { return Lane.Ty->isFPOrFPVectorTy(); }

@@ -30,9 +30,9 @@ llvm::Expected<LinearizedProgram> linearize(const Findings &Found, const Job &Wa
 /// the entry's record.
 llvm::Value *emitTableEntry(llvm::IRBuilderBase &B, Runtime &RT, llvm::Value *Tape, unsigned Index);
 
-/// Whether the shadow of a block in \p N that does not belong to the caller is to be cleared before
+/// Whether the shadow of \p Block, which does not belong to the caller, is to be cleared before
 /// each second sweep.
-bool isClearedBetweenSweeps(const Findings &Found, const Job &Wanted, const Node &N);
+bool isClearedBetweenSweeps(const Findings &Found, const Job &Wanted, const llvm::Value *Block);
 
 } // namespace fluxion
 

@@ -13,13 +13,6 @@ using namespace llvm;
 
 namespace fluxion {
 
-static Value *packStruct(IRBuilderBase &B, Type *Ty, ArrayRef<Value *> Members) {
-  Value *Packed = PoisonValue::get(Ty);
-  for (auto [Index, Member] : enumerate(Members))
-    Packed = B.CreateInsertValue(Packed, Member, Index);
-  return Packed;
-}
-
 void Linearizer::visitReturnInst(ReturnInst &Return) {
   Value *V = Return.getReturnValue();
   // A function that unwinds to a handler also has its outputs there, where they are zero.
@@ -43,7 +36,7 @@ void Linearizer::visitReturnInst(ReturnInst &Return) {
       Members.push_back(T);
   }
   moveBefore(Return);
-  B.CreateRet(packStruct(B, Own.First->getReturnType(), Members));
+  B.CreateRet(emitAggregate(B, Own.First->getReturnType(), Members));
   Replaced.emplace_back(&Return, nullptr);
 }
 

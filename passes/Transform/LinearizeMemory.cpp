@@ -22,7 +22,7 @@ void Linearizer::clearNewShadow(Instruction &Allocation, Value *Shadow, Value *S
   Shadows[&Allocation] = Shadow;
   markPerDirection(*Shadow, Wanted);
   // A block on the heap that the caller may come to see keeps its shadow as it is.
-  if (isClearedBetweenSweeps(Found, Wanted, N) &&
+  if (isClearedBetweenSweeps(Found, Wanted, &Allocation) &&
       (isa<AllocaInst>(Allocation) || !Found.isShared(N))) {
     RT.call(B, "list_shadow", {Own.tape(), Shadow, Size});
     Result.ListsShadows = true;

@@ -45,6 +45,34 @@ static FX_INLINE struct matrix placed(struct matrix m, real *at) {
 // Whether walking the transpose goes through memory in better order.
 static bool lies_in_rows(struct matrix m) { return m.columns > 1 && (m.rows == 1 || m.down != 1); }
 
+// Whether the element `offset` places after `m.at` is stored. `m` lies in columns.
+static bool stores(struct matrix m, long offset) {
+  offset -= m.start;
+  const long j = m.columns > 1 ? offset / m.across : 0, rest = offset - j * m.across;
+  const long i = m.down ? rest / m.down : 0, skip = m.form == UNIT_TRIANGULAR;
+  return i * m.down == rest && 0 <= i && i < m.rows && 0 <= j && j < m.columns &&
+         (m.part == ALL || (m.part == LOWER ? i - j : j - i) >= skip);
+}
+
+// No element lies this many places after `m.at`, or more.
+static long reach(struct matrix m) {
+  return (m.rows - 1) * __builtin_labs(m.down) + (m.columns - 1) * __builtin_labs(m.across) + 1;
+}
+
+// Blocks of one array may interleave without sharing an element.
+static bool overlap(struct matrix x, struct matrix y) {
+  const long gap = ((long)x.at - (long)y.at) / (long)sizeof(real);
+  if (!x.rows || !x.columns || !y.rows || !y.columns || gap >= reach(y) || -gap >= reach(x))
+    return false;
+  if ((long)x.rows * x.columns > (long)y.rows * y.columns)
+    return overlap(y, x);
+  y = transposed_if(lies_in_rows(y), y);
+  FOR_STORED (x)
+    if (stores(y, gap + x.start + i * x.down + j * x.across))
+      return true;
+  return false;
+}
+
 static struct matrix allocate(struct fx_tape *tape, int rows, int columns) {
   real *at = fx_tape_alloc(tape, (size_t)rows * columns * sizeof(real), 64);
   return (struct matrix){at, 0, 1, rows, rows, columns, ALL, TRIANGULAR};

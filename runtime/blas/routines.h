@@ -1,6 +1,6 @@
 // The table of BLAS and LAPACK routines. Each row has the parameters, the call of the real routine,
 // and the steps of its derivative. A file that includes it sets DOUBLE and FORTRAN to 0 or 1, and
-// gets the models for that precision and that interface. Integers have 32 bits.
+// gets the models for that precision and that interface.
 #include "markers.h"
 
 #if DOUBLE
@@ -30,7 +30,8 @@ typedef const real *scalar;
 #define IN(parameter) FX_HIDDEN(parameter)
 #define SAME_LAYOUT
 #define PASS_LAYOUT
-#define PASS_INT(value) (&(int){(int)(value)})
+// This suits a library with integers of 32 bits, and one with 64.
+#define PASS_INT(value) ((const int *)&(long){value})
 #define PASS_REAL(value) (&(real){value})
 #define PASS_FLAG(which, letter, value, other_letter, other)                                       \
   (&(char){(which) ? (letter) : (other_letter)})

@@ -53,13 +53,17 @@ static void product_backward(struct fx_tape *tape, const struct record *r) {
     scale(r->beta, r->dc);
 }
 
+// Pivots count from 1, so a zero after the first is the upper half of an integer of 64 bits.
+static size_t pivot_step(const int *pivots, int count) { return count > 1 && !pivots[1] ? 2 : 1; }
+
 static void swap_rows(const struct record *r, struct matrix m, bool backwards) {
+  const size_t step = pivot_step(r->pivots, r->step.swaps);
   for (long j = 0; j < m.columns; j++)
     for (int k = 0; k < r->step.swaps; k++) {
       const int i = backwards ? r->step.swaps - 1 - k : k;
       const real old = AT(m, i, j);
-      AT(m, i, j) = AT(m, r->pivots[i] - 1, j);
-      AT(m, r->pivots[i] - 1, j) = old;
+      AT(m, i, j) = AT(m, r->pivots[i * step] - 1, j);
+      AT(m, r->pivots[i * step] - 1, j) = old;
     }
 }
 
@@ -145,6 +149,15 @@ static struct matrix keep(struct fx_tape *tape, struct matrix m, bool is_needed,
   return !is_needed ? placed(m, NULL) : lasts ? m : copy(tape, m);
 }
 
+// Only trmm, and axpy of a vector with itself, are known to work in place.
+static bool spoils_input(const struct step *step, real *a, real *b, real *c) {
+  const bool is_axpy = step->kind == PRODUCT && step->a.columns == 1 && step->c.columns == 1 &&
+                       a == c && step->a.down == step->c.down;
+  const bool is_trmm = step->kind == PRODUCT && step->a.part != ALL && step->a.form != SYMMETRIC;
+  return (!is_axpy && overlap(placed(step->a, a), placed(step->c, c))) ||
+         (!is_trmm && overlap(placed(step->b, b), placed(step->c, c)));
+}
+
 static struct record *record(struct fx_tape *tape, unsigned facts, const struct step *step, real *a,
                              real *da, real *b, real *db, real *c, real *dc, const real *alpha,
                              real *dalpha, const real *beta, real *dbeta, const int *pivots,
@@ -159,6 +172,8 @@ static struct record *record(struct fx_tape *tape, unsigned facts, const struct 
                   NULL, NULL, c, dc, &(real){0}, NULL, &(real){0}, NULL, NULL, NULL);
   if (step->c.down == 0 && step->c.rows > 1 && (*beta != 1 || dbeta))
     fx_fail(tape->request, "BLAS overwrites a vector whose increment is zero; pass one element");
+  if (spoils_input(step, a, b, c))
+    fx_fail(tape->request, "an output of BLAS overlaps one of its inputs; pass a copy");
   const bool is_product = step->kind == PRODUCT, is_now = facts & FX_ONE_SWEEP;
   struct record own, *r = is_now ? &own : fx_tape_alloc(tape, sizeof *r, sizeof(void *));
   *r = (struct record){*step,
@@ -182,7 +197,7 @@ static struct record *record(struct fx_tape *tape, unsigned facts, const struct 
     forward(r);
     return NULL;
   }
-  const size_t bytes = step->swaps * sizeof *pivots;
+  const size_t bytes = step->swaps * pivot_step(pivots, step->swaps) * sizeof *pivots;
   if (bytes)
     r->pivots = memcpy(fx_tape_alloc(tape, bytes, sizeof(void *)), pivots, bytes);
   return r;

@@ -104,6 +104,14 @@ INLINE void fx_model_qsort_r(void *base, size_t count, size_t size,
   MERGE_SORT(base, count, size, compare(left, right, context));
 }
 
+INLINE void *fx_model_lfind(const void *key, const void *base, const size_t *count, size_t size,
+                            int (*compare)(const void *, const void *)) {
+  for (size_t i = 0; i < *count; i++)
+    if (compare(key, (const char *)base + i * size) == 0)
+      return (char *)base + i * size;
+  return NULL;
+}
+
 INLINE void *fx_model_bsearch(const void *key, const void *base, size_t count, size_t size,
                               int (*compare)(const void *, const void *)) {
   for (size_t low = 0, high = count; low < high;) {
