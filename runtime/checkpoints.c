@@ -2,7 +2,7 @@
 //
 // A snapshot is a position in a log. The first write to a range after a snapshot logs the old
 // bytes, so undoing the log back to a position restores all state as it was there.
-#include "tape.h"
+#include "checkpoints.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,9 +28,11 @@ struct logged {
   size_t era;
 };
 
+typedef int step_function(struct fx_tape *tape, void *arguments, size_t step, void *record);
+
 struct loop {
   struct loop *earlier;
-  int (*first)(struct fx_tape *tape, void *arguments, size_t step, void *record);
+  step_function *plain, *first; // Only `first` makes a tape for `second`.
   void (*second)(struct fx_tape *tape, void *record);
   void *arguments, *record;
   size_t steps, budget;
@@ -44,6 +46,7 @@ struct fx_history {
   struct logged *table;
   size_t slots, used, era;
   struct loop *loop;
+  struct fx_bin *bins;
   bool is_going_back;
   const char *request;
 };
@@ -85,15 +88,26 @@ static void grow_table(struct fx_history *h) {
   free(old);
 }
 
-static __attribute__((noinline)) void note(struct fx_history *h, struct bytes *log,
-                                           struct entry range) {
+static bool covers(const struct fx_history *h, const struct logged *slot, struct entry range) {
+  return slot->era == h->era && slot->range.size >= range.size;
+}
+
+// Enters `range` in the table. False if this era already has it.
+static bool enter(struct fx_history *h, struct entry range) {
   if (2 * h->used >= h->slots)
     grow_table(h);
   struct logged *const slot = slot_of(h, range.address);
-  if (slot->era == h->era && slot->range.size >= range.size)
-    return;
+  if (covers(h, slot, range))
+    return false;
   h->used += slot->era != h->era;
   *slot = (struct logged){range, h->era};
+  return true;
+}
+
+static __attribute__((noinline)) void note(struct fx_history *h, struct bytes *log,
+                                           struct entry range) {
+  if (!enter(h, range))
+    return;
   memcpy(append(h, log, padded(range.size)), range.address, range.size);
   *(struct entry *)append(h, log, sizeof range) = range;
 }
@@ -128,6 +142,20 @@ static void undo(struct fx_history *h, struct bytes *log, size_t position) {
   begin_era(h);
 }
 
+// Restores the snapshot whose entries lie between two positions. They stay in the log, since the
+// steps that run next will write the same ranges.
+static void go_back(struct fx_history *h, size_t start, size_t end) {
+  begin_era(h);
+  for (size_t position = end; position > start;)
+    enter(h, step_back(&h->log, &position));
+  for (size_t position = h->log.size; position > start;) {
+    const struct entry range = step_back(&h->log, &position);
+    if (position < end || !covers(h, slot_of(h, range.address), range))
+      memcpy(range.address, h->log.data + position, range.size);
+  }
+  h->log.size = end;
+}
+
 static size_t held(const struct fx_history *h) {
   return h->snapshots.size / sizeof(struct snapshot);
 }
@@ -158,7 +186,8 @@ static bool run_step(struct fx_tape *tape, const struct loop *loop, size_t step,
   struct fx_span *const cleared = tape->cleared;
   fx_tape_mark(tape, &mark);
   tape->cleared = NULL;
-  const bool goes_on = loop->first(tape, loop->arguments, step, loop->record);
+  const bool goes_on =
+      (is_last ? loop->first : loop->plain)(tape, loop->arguments, step, loop->record);
   if (is_last) {
     fx_clear_listed(tape);
     loop->second(tape, loop->record);
@@ -192,11 +221,13 @@ static void free_history(void *history, size_t unused, size_t also_unused) {
   free(h->snapshots.data);
   free(h->last.data);
   free(h->table);
+  fx_free_bins(h->bins);
 }
 
+struct fx_bin **fx_bins_of(const struct fx_tape *tape) { return &tape->history->bins; }
+
 // With SIZE_MAX steps, the loop ends only when a step says so. The first sweep then just counts.
-void fx_checkpoint_first(struct fx_tape *tape,
-                         int (*first)(struct fx_tape *, void *, size_t, void *),
+void fx_checkpoint_first(struct fx_tape *tape, step_function *plain, step_function *first,
                          void (*second)(struct fx_tape *, void *), void *arguments,
                          size_t record_size, size_t steps, size_t budget) {
   if (budget == 0)
@@ -209,7 +240,8 @@ void fx_checkpoint_first(struct fx_tape *tape,
   }
   void *const record = fx_tape_alloc(tape, record_size, sizeof(void *));
   struct loop *const loop = fx_tape_alloc(tape, sizeof *loop, sizeof(void *));
-  *loop = (struct loop){h->loop, first, second, arguments, record, steps, budget, held(h), !steps};
+  *loop = (struct loop){h->loop, plain, first,  second,  arguments,
+                        record,  steps, budget, held(h), !steps};
   h->loop = loop;
   take_snapshot(h, 0);
   advance(tape, loop, 0);
@@ -231,16 +263,20 @@ void fx_checkpoint_second(struct fx_tape *tape) {
     for (size_t position = h->log.size; position;)
       note(h, &h->last, step_back(&h->log, &position));
   }
+  size_t end = h->log.size; // Of the entries of the newest snapshot.
   while (held(h) > loop->below) {
     const struct snapshot from = ((const struct snapshot *)h->snapshots.data)[held(h) - 1];
-    undo(h, &h->log, from.position);
     if (from.step >= loop->steps) {
       h->snapshots.size -= sizeof from;
+      end = from.position;
       continue;
     }
+    go_back(h, from.position, end);
     advance(tape, loop, from.step);
     run_step(tape, loop, --loop->steps, true);
+    end = h->log.size;
   }
+  undo(h, &h->log, end);
   h->loop = loop->earlier;
 }
 

@@ -36,6 +36,23 @@ static bool isRepeatable(const CallBase &Call) {
            any_of(Call.args(), [](const Use &Arg) { return Arg->getType()->isFPOrFPVectorTy(); })));
 }
 
+/// Whether runtime/pool.c can stand in for the allocator of \p Object, which is one of \p N.
+static bool fitsPool(const Value &Object, const Node &N) {
+  constexpr uint64_t Alignment = 64;
+  if (const auto *Slot = dyn_cast<AllocaInst>(&Object))
+    return Slot->getAlign() <= Alignment;
+  const auto *Call = dyn_cast<CallBase>(&Object);
+  if (!Call)
+    return true;
+  const LibraryCall Row = describe(*Call);
+  const std::optional<unsigned> Aligned = Row.find("a");
+  const auto *Asked = Aligned ? dyn_cast<ConstantInt>(Call->getArgOperand(*Aligned)) : nullptr;
+  // Nothing would clear the shadows of pointers that start as null.
+  return Row.Kind == Effect::Allocates && (!Row.find("z") || N.Slots.empty()) &&
+         (!Aligned || (Asked && Asked->getZExtValue() <= Alignment)) &&
+         !isConcurrent(*Call->getFunction());
+}
+
 namespace {
 
 class RerunFinder {
@@ -53,7 +70,7 @@ public:
     }
     addCallees();
     for (const Instruction *I : Later)
-      Inside.insert(I->getFunction());
+      Result.Inside.insert(I->getFunction());
     if (Error E = findState())
       return E;
     addWhatFollows(Loops);
@@ -61,10 +78,15 @@ public:
     for (Instruction *I : Later)
       if (Error E = visit(*I))
         return E;
-    for (Function *F : Found.Code.functions())
+    for (Function *F : Found.Code.functions()) {
       for (AllocaInst *Slot : collect<AllocaInst>(*F))
-        if ((F != &Found.Code.entry() || !Slot->isStaticAlloca()) && mayBeState(Slot))
+        if ((F != &Found.Code.entry() || !Slot->isStaticAlloca()) && !isInside(Slot) &&
+            mayBeState(Slot))
           Result.Slots.emplace_back(Slot);
+      for (CallBase *Call : collect<CallBase>(*F))
+        if (freesPooledBlock(*Call))
+          Result.PooledFrees.emplace_back(Call, isInside(Call));
+    }
     return std::move(Result);
   }
 
@@ -104,12 +126,38 @@ private:
   }
 
   bool isInside(const Value *V) const {
-    return isa<Instruction>(V) && Inside.contains(cast<Instruction>(V)->getFunction());
+    return isa<Instruction>(V) && Result.Inside.contains(cast<Instruction>(V)->getFunction());
   }
 
   const Instruction *allocationInside(const Node &N) const {
     const auto *Object = find_if(N.Objects, [&](const Value *V) { return isInside(V); });
     return Object == N.Objects.end() ? nullptr : cast<Instruction>(*Object);
+  }
+
+  Error addToPool(NodeId Id) {
+    const Node &N = G[Id];
+    if (N.is(Node::Visible | Node::Foreign | Node::Callback | Node::Volatile | Node::Thrown |
+             Node::Measured | Node::Exposed) ||
+        !all_of(N.Objects, [&](const Value *Object) { return fitsPool(*Object, N); }))
+      return refuse(*allocationInside(N), "memory that a checkpoint allocates may outlive it",
+                    "keep the state in local containers and copy it out afterwards, or allocate it "
+                    "before the checkpoint and only assign to its elements");
+    Pooled.insert(&N);
+    for (Value *Object : N.Objects)
+      if (isa<CallBase>(Object) || isInside(Object))
+        Result.Pooled.push_back({cast<Instruction>(Object), static_cast<unsigned>(Pooled.size()),
+                                 G.classOf({Id, 0}), isInside(Object), !N.Slots.empty()});
+    return Error::success();
+  }
+
+  bool isPooled(const Value *Pointer) const {
+    const std::optional<Cell> Target = G.pointeeOf(Pointer);
+    return Target && Pooled.contains(&G[Target->Node]);
+  }
+
+  bool freesPooledBlock(const CallBase &Call) const {
+    const LibraryCall Row = describe(Call);
+    return Row.Kind == Effect::Frees && isPooled(Call.getArgOperand(Row.freed()));
   }
 
   Error findState() {
@@ -126,10 +174,9 @@ private:
       }
     G.addReachable(nullptr, State);
     for (const NodeId Id : State) {
-      if (const Instruction *Allocation = allocationInside(G[Id]))
-        return refuse(*Allocation, "memory that a checkpoint allocates may outlive it",
-                      "allocate the state and the results before the checkpoint, and only assign "
-                      "to their elements inside it");
+      if (allocationInside(G[Id]))
+        if (Error E = addToPool(Id))
+          return E;
       if (Found.isMixed(G[Id]))
         return refuse(
             *Later.front(),
@@ -144,7 +191,7 @@ private:
   bool mayBeState(const Value *Pointer) const {
     const std::optional<Cell> Target = G.pointeeOf(Pointer);
     return Target && Result.Classes.contains(G.classOf(*Target)) &&
-           !allocationInside(G[Target->Node]);
+           (isPooled(Pointer) || !allocationInside(G[Target->Node]));
   }
 
   bool changesState(const CallBase &Call) const {
@@ -152,7 +199,8 @@ private:
     if (Call.onlyReadsMemory() || Call.isLifetimeStartOrEnd() || operationOf(&Call) != Op::None)
       return false;
     if (Row.Kind == Effect::Frees)
-      return isInside(&Call) && mayBeState(Call.getArgOperand(Row.freed()));
+      return isInside(&Call) && !freesPooledBlock(Call) &&
+             mayBeState(Call.getArgOperand(Row.freed()));
     const bool IsUnknown = Row.Kind == Effect::Unknown || Row.Kind == Effect::Inactive;
     if (IsUnknown && IsExposed && !isa<IntrinsicInst>(Call) &&
         !Call.onlyAccessesInaccessibleMemOrArgMem())
@@ -217,7 +265,7 @@ private:
   DenseSet<const BasicBlock *> Live;
   /// What may run between the start of a checkpoint and the second sweep.
   SetVector<Instruction *> Later;
-  DenseSet<const Function *> Inside; ///< The steps and their callees.
+  SmallPtrSet<const Node *, 4> Pooled;
   bool IsExposed = false;
   Reruns Result;
 };

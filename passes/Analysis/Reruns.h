@@ -13,12 +13,23 @@
 namespace fluxion {
 
 struct Reruns {
+  /// An allocation of the same kind as one that a step makes for later code.
+  struct Block {
+    llvm::Instruction *Allocation;
+    unsigned Kind, Class;
+    bool IsInside, HoldsPointers;
+  };
+
+  llvm::DenseSet<const llvm::Function *> Inside; ///< The steps and their callees.
   llvm::SmallVector<std::pair<llvm::Function *, llvm::Function *>> Loops; ///< With their steps.
   llvm::DenseSet<unsigned> Classes;                                       ///< Of all state.
   llvm::SmallVector<llvm::Instruction *> Writes;    ///< Stores, copies and fills to be logged.
   llvm::SmallVector<llvm::WeakVH> Slots;            ///< State in frames that die too early.
   llvm::SmallVector<llvm::CallBase *> UnknownCalls; ///< Through pointers. They must not happen.
   llvm::SmallVector<const llvm::BasicBlock *> Entrances; ///< They may enter a checkpoint.
+  llvm::SmallVector<Block> Pooled;                       ///< They come from runtime/pool.c.
+  /// The frees of those blocks, and whether each is inside a step.
+  llvm::SmallVector<std::pair<llvm::CallBase *, bool>> PooledFrees;
 };
 
 /// Whether \p Wanted reruns marked code. Any other job with a tape tapes it.

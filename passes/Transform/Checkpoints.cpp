@@ -11,6 +11,7 @@
 #include "Support/Evolution.h"
 #include "Support/Operations.h"
 #include "Transform/Frees.h"
+#include "Transform/Widen.h"
 
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -97,14 +98,66 @@ void logWrites(const Reruns &Plan, Runtime &RT) {
   }
 }
 
+static Value *emitSize(IRBuilderBase &B, Instruction &Allocation) {
+  auto *Slot = dyn_cast<AllocaInst>(&Allocation);
+  if (!Slot)
+    return describe(cast<CallBase>(Allocation)).emitSize(B, cast<CallBase>(Allocation));
+  return B.CreateMul(B.CreateZExtOrTrunc(Slot->getArraySize(), B.getInt64Ty()),
+                     B.getInt64(Slot->getDataLayout().getTypeAllocSize(Slot->getAllocatedType())));
+}
+
+/// The block may have cotangents of a later life, so only the second sweep may clear its shadow.
+static void poolShadow(MemSetInst &Fill, const Reruns::Block &Pooled, const Job &Wanted,
+                       Runtime &RT) {
+  auto &Old = *cast<Instruction>(Fill.getRawDest());
+  IRBuilder<> B(&Old);
+  Value *Shadow = RT.call(B, "pool_shadow", {tapeAt(Old), Pooled.Allocation});
+  markPerDirection(*Shadow, Wanted);
+  LinearBuilder L(Fill.getContext());
+  L.SetInsertPoint(&Fill);
+  if (!Pooled.HoldsPointers)
+    emitShadowWrite(L, Op::Clear, {Shadow, L.getTrue(), Pooled.Class}, Fill.getLength());
+  Fill.eraseFromParent();
+  Old.replaceAllUsesWith(Shadow);
+  Old.eraseFromParent();
+}
+
+static void poolBlock(const Reruns::Block &Pooled, Runtime &RT) {
+  Instruction &Old = *Pooled.Allocation;
+  IRBuilder<> B(&Old);
+  auto *Call = dyn_cast<CallBase>(&Old);
+  SmallVector<Value *> Args{tapeAt(Old), emitSize(B, Old)};
+  if (Pooled.IsInside)
+    Args.push_back(B.getInt64(Pooled.Kind));
+  Args.push_back(B.getInt32(Call && describe(*Call).find("z").has_value()));
+  Function *Allocator = RT.get(Pooled.IsInside ? "pool_alloc" : "pool_alloc_outside");
+  Value *Block = Call ? callLike(*Call, Allocator, Args) : B.CreateCall(Allocator, Args);
+  if (!Call)
+    RT.call(B, "pool_free", {Args.front(), Block});
+  Old.replaceAllUsesWith(Block);
+  Old.eraseFromParent();
+}
+
+void poolBlocks(const Reruns &Plan, const LinearizedProgram &Code, const Job &Wanted, Runtime &RT) {
+  for (const Reruns::Block &Pooled : Plan.Pooled) {
+    if (MemSetInst *Fill = Code.ShadowFills.lookup(Pooled.Allocation); Fill && Pooled.IsInside)
+      poolShadow(*Fill, Pooled, Wanted, RT);
+    poolBlock(Pooled, RT);
+  }
+  for (auto [Free, IsInside] : Plan.PooledFrees) {
+    Value *Block = Free->getArgOperand(describe(*Free).freed());
+    callLike(*Free, RT.get("pool_free"),
+             {tapeAt(*Free), IsInside ? Block : Constant::getNullValue(Block->getType())});
+    Free->eraseFromParent();
+  }
+}
+
 /// Makes state last until the second sweep is over.
 static void keepState(const Reruns &Plan, LinearizedProgram &Code, Runtime &RT) {
   for (Value *Kept : Plan.Slots)
     if (auto *Slot = cast_or_null<AllocaInst>(Kept)) {
       IRBuilder<> B(Slot);
-      Value *Size =
-          B.CreateMul(B.CreateZExtOrTrunc(Slot->getArraySize(), B.getInt64Ty()),
-                      B.getInt64(Slot->getDataLayout().getTypeAllocSize(Slot->getAllocatedType())));
+      Value *Size = emitSize(B, *Slot);
       Slot->replaceAllUsesWith(
           RT.call(B, "tape_alloc", {tapeAt(*Slot), Size, B.getInt64(Slot->getAlign().value())}));
       Slot->eraseFromParent();
@@ -118,30 +171,39 @@ static void restart(IRBuilderBase &B, Function &F) {
   B.SetCurrentDebugLocation({});
 }
 
-static void schedule(const Linearized &Loop, const Linearized &Step, Value *RecordSize,
-                     Runtime &RT) {
-  constexpr unsigned Data = 1, Count = 2, Budget = 3, DataShadow = 4;
-  IRBuilder<> B(Loop.First->getContext());
-  Type *Pointer = B.getPtrTy();
-  StructType *Arguments = StructType::get(B.getContext(), Loop.First->getFunctionType()->params());
+/// The arguments of a loop's first sweep.
+static constexpr unsigned Data = 1, Count = 2, Budget = 3, DataShadow = 4;
 
-  // `int (tape, the loop's arguments, index, record)`
-  Function *First = beginFunction(
+/// Defines `int (tape, the loop's arguments, index, record)`, which calls \p Body.
+static Function *defineRerun(Function &Body, const Linearized &Step, StructType *Arguments) {
+  IRBuilder<> B(Body.getContext());
+  Type *Pointer = B.getPtrTy();
+  Function *F = beginFunction(
       B, FunctionType::get(B.getInt32Ty(), {Pointer, Pointer, B.getInt64Ty(), Pointer}, false),
-      "rerun." + stemOf(*Step.First), *Step.First);
+      "rerun." + stemOf(Body), Body);
   const auto Given = [&](unsigned Index) {
     return B.CreateLoad(Arguments->getElementType(Index),
-                        B.CreateStructGEP(Arguments, First->getArg(1), Index));
+                        B.CreateStructGEP(Arguments, F->getArg(1), Index));
   };
-  SmallVector<Value *> Args{First->getArg(0), First->getArg(2), Given(Data)};
+  SmallVector<Value *> Args{F->getArg(0), F->getArg(2), Given(Data)};
   for (const unsigned Param : Step.Shadowed)
     if (Param == 1)
       Args.push_back(Given(DataShadow));
     else
-      Args.push_back(Constant::getNullValue(Step.First->getArg(Args.size())->getType()));
-  Args.push_back(First->getArg(3));
-  B.CreateRet(
-      B.CreateZExt(B.CreateExtractValue(B.CreateCall(Step.First, Args), 0), B.getInt32Ty()));
+      Args.push_back(Constant::getNullValue(Body.getArg(Args.size())->getType()));
+  Args.push_back(F->getArg(3));
+  B.CreateRet(B.CreateZExt(B.CreateExtractValue(B.CreateCall(&Body, Args), 0), B.getInt32Ty()));
+  return F;
+}
+
+static void schedule(const Linearized &Loop, const Linearized &Step, const UntapedCopies &Untaped,
+                     Value *RecordSize, Runtime &RT) {
+  IRBuilder<> B(Loop.First->getContext());
+  Type *Pointer = B.getPtrTy();
+  StructType *Arguments = StructType::get(B.getContext(), Loop.First->getFunctionType()->params());
+
+  Function *Plain = defineRerun(*Untaped.lookup(Step.First), Step, Arguments),
+           *First = defineRerun(*Step.First, Step, Arguments);
 
   Function *Second = beginFunction(B, FunctionType::get(B.getVoidTy(), {Pointer, Pointer}, false),
                                    "rerun." + stemOf(*Step.Second), *Step.First);
@@ -156,7 +218,7 @@ static void schedule(const Linearized &Loop, const Linearized &Step, Value *Reco
   for (const unsigned Index : seq<unsigned>(Data, Loop.firstExtraArgument()))
     B.CreateStore(Loop.First->getArg(Index), B.CreateStructGEP(Arguments, Block, Index));
   // Not `RT.call`, since the step may throw.
-  B.CreateCall(RT.get("checkpoint_first"), {Loop.tape(), First, Second, Block, RecordSize,
+  B.CreateCall(RT.get("checkpoint_first"), {Loop.tape(), Plain, First, Second, Block, RecordSize,
                                             Loop.First->getArg(Count), Loop.First->getArg(Budget)});
   B.CreateRet(Constant::getNullValue(Loop.First->getReturnType()));
 
@@ -165,7 +227,20 @@ static void schedule(const Linearized &Loop, const Linearized &Step, Value *Reco
   B.CreateRet(Constant::getNullValue(Loop.Second->getReturnType()));
 }
 
-void scheduleReruns(const Reruns &Plan, LinearizedProgram &Code, Runtime &RT) {
+UntapedCopies copySteps(const Reruns &Plan, const LinearizedProgram &Code) {
+  UntapedCopies Copies;
+  for (auto &[F, Own] : Code.Functions)
+    if (Plan.Inside.contains(F) && Own.Second)
+      eraseLinearPart(*(Copies[Own.First] = clonePrivately(*Own.First, "untaped")));
+  for (Function *Copy : make_second_range(Copies))
+    for (CallBase *Call : collect<CallBase>(*Copy))
+      if (Function *Callee = Copies.lookup(Call->getCalledFunction()))
+        Call->setCalledFunction(Callee);
+  return Copies;
+}
+
+void scheduleReruns(const Reruns &Plan, LinearizedProgram &Code, const UntapedCopies &Untaped,
+                    Runtime &RT) {
   if (Plan.Loops.empty())
     return;
   keepState(Plan, Code, RT);
@@ -176,7 +251,7 @@ void scheduleReruns(const Reruns &Plan, LinearizedProgram &Code, Runtime &RT) {
       if (Record && Callee == StepFunction)
         RecordSize = cast<CallInst>(Record)->getArgOperand(1);
     if (Loop.Second && Step.Second)
-      schedule(Loop, Step, RecordSize, RT);
+      schedule(Loop, Step, Untaped, RecordSize, RT);
   }
   for (ReturnInst *Return : collect<ReturnInst>(*Code.entry().First)) {
     IRBuilder<> B(Return);

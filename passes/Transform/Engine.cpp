@@ -135,14 +135,18 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
     return Code.takeError();
   erasePrimalWork(*Needless);
   logWrites(*Marked, S.RT);
+  poolBlocks(*Marked, *Code, Wanted, S.RT);
   if (Error E = Wanted.Union ? lowerToSets(*Code, *Wanted.Union)
                              : widen(*Code, Found, Wanted, Opts, S.RT))
     return E;
 
+  const UntapedCopies Untaped = copySteps(*Marked, *Code);
   const Workshop Shop{Wanted, Opts, Found, Accesses, Scratch, S.RT, Aliasing};
   const uint64_t RecordSize = Wanted.Kind == Form::Pushforward ? 0 : buildSecondSweeps(*Code, Shop);
   forkTeams(*Code, Found, S.RT);
-  scheduleReruns(*Marked, *Code, S.RT);
+  scheduleReruns(*Marked, *Code, Untaped, S.RT);
+  for (Function *F : make_second_range(Untaped))
+    clean(*F, /*IsConcurrent=*/false, Shop, S.Opt);
   for (const Linearized &Own : make_second_range(Code->Functions))
     for (Function *F : {Own.First, Own.Second})
       if (F)

@@ -7,6 +7,7 @@
 #include "Transform/Linear.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace fluxion {
 
@@ -18,6 +19,8 @@ struct LinearizedProgram {
   llvm::SmallVector<PrimalFree> Frees;
   /// Each allocation of a callee's record, whose size is known once the callee's tape is laid out.
   llvm::SmallVector<std::pair<llvm::WeakVH, const llvm::Function *>> Records;
+  /// By allocation, what clears its new shadow.
+  llvm::DenseMap<const llvm::Value *, llvm::MemSetInst *> ShadowFills;
   bool ListsShadows = false; ///< Some shadows must be cleared before a second sweep.
 };
 

@@ -18,7 +18,8 @@ Value *Linearizer::shadowOnTape(Value *Size, Align Alignment) {
 
 void Linearizer::clearNewShadow(Instruction &Allocation, Value *Shadow, Value *Size) {
   const Node &N = *Found.shadowedNode(&Allocation);
-  B.CreateMemSet(Shadow, B.getInt8(0), Size, Align(1));
+  Result.ShadowFills[&Allocation] =
+      cast<MemSetInst>(B.CreateMemSet(Shadow, B.getInt8(0), Size, Align(1)));
   Shadows[&Allocation] = Shadow;
   markPerDirection(*Shadow, Wanted);
   // A block on the heap that the caller may come to see keeps its shadow as it is.

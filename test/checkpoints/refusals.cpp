@@ -3,7 +3,7 @@
 // TYPE: a step returns nothing, or a bool
 // RUN: not %fluxion_cxx -g -c -DSTEP='puts("step")' %s -o %t 2>&1 | FileCheck %s --check-prefix=EFFECT
 // EFFECT: refusals.cpp{{.*}}a checkpoint cannot be rerun, since 'puts' may have side effects
-// RUN: not %fluxion_cxx -c -DSTEP='y = std::vector(2, y[0])' %s -o %t 2>&1 | FileCheck %s --check-prefix=ESCAPE
+// RUN: not %fluxion_cxx -c -DSTEP='static std::vector<double> kept; kept = y' %s -o %t 2>&1 | FileCheck %s --check-prefix=ESCAPE
 // ESCAPE: memory that a checkpoint allocates may outlive it
 // RUN: not %fluxion_cxx -c -DAFTER='scanf("%%d", &power)' %s -o %t 2>&1 | FileCheck %s --check-prefix=CHANGE
 // CHANGE: scanf' may change or free the state of a checkpoint
