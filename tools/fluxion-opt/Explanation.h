@@ -2,6 +2,7 @@
 #ifndef FLUXION_OPT_EXPLANATION_H
 #define FLUXION_OPT_EXPLANATION_H
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/raw_ostream.h"
@@ -23,7 +24,7 @@ public:
     const llvm::DiagnosticLocation At = Remark.getLocation();
     const Place Where = At.isValid() ? Place(At.getRelativePath(), At.getLine())
                                      : Place(Remark.getFunction().getName(), 0);
-    Sections.back().Lines.emplace(Where, Remark.getMsg());
+    ++Sections.back().Lines[Where][Remark.getMsg()];
   }
 
   void print(llvm::raw_ostream &OS) const {
@@ -31,19 +32,22 @@ public:
       OS << "the input asks for no derivative\n";
     for (const Section &S : Sections) {
       OS << S.Title << "\n";
-      for (const auto &[Where, Message] : S.Lines) {
-        OS << "  " << Where.first << (Where.second ? ":" + std::to_string(Where.second) : "")
-           << ": " << Message << "\n";
-      }
+      for (const auto &[Where, Messages] : S.Lines)
+        for (const auto &[Message, Count] : Messages)
+          OS << "  " << Where.first << (Where.second ? ":" + std::to_string(Where.second) : "")
+             << ": " << Message << (Count > 1 ? " (" + std::to_string(Count) + " times)" : "")
+             << "\n";
     }
   }
 
 private:
   /// A file and a line, or without debug info a function and zero.
   using Place = std::pair<std::string, unsigned>;
+  /// How often each message came, since inlining and unrolling repeat a line.
+  using Tally = llvm::MapVector<std::string, unsigned, std::map<std::string, unsigned>>;
   struct Section {
     std::string Title;
-    std::multimap<Place, std::string> Lines;
+    std::map<Place, Tally> Lines;
   };
   std::vector<Section> Sections;
 };
