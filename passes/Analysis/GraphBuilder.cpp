@@ -7,7 +7,9 @@
 #include "Prepare/TypeHints.h"
 #include "Support/Operations.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/PatternMatch.h"
@@ -41,6 +43,47 @@ static bool isOnlyAccessed(const GEPOperator &Address) {
              return staysInside(Address, *Next) && isOnlyAccessed(*cast<GEPOperator>(Next));
            return isa<LoadInst, MemIntrinsic>(U);
          });
+}
+
+static constexpr uint64_t MostCells = 64;
+
+/// The type of a stack slot, or of an array's element, if all offsets from \p Pointer count in it.
+static Type *enclosingType(const Value *Pointer) {
+  if (const auto *Slot = dyn_cast<AllocaInst>(Pointer))
+    return Slot->getAllocatedType();
+  const auto *Element = dyn_cast<GEPOperator>(Pointer);
+  return Element && Element->getNumIndices() == 1 ? Element->getSourceElementType() : nullptr;
+}
+
+/// Optimized code indexes an array inside a struct with no bound. If \p Address does that in a
+/// struct with floats of two widths, gives the distances at which it meets none of the other width.
+static SmallVector<int64_t> membersReached(const GEPOperator &Address, const DataLayout &DL) {
+  int64_t Start = 0;
+  Type *Element = Address.getSourceElementType(),
+       *Whole = enclosingType(GetPointerBaseWithConstantOffset(Address.getOperand(0), Start, DL));
+  const auto IsTypedAccess = [&](const User *U) {
+    const auto *Access = cast<Instruction>(U);
+    const Value *V = isa<StoreInst>(U) ? U->getOperand(0) : U;
+    // A mere copy may move other data, unless its tag rules that out.
+    return getLoadStorePointerOperand(U) == &Address && V->getType() == Element &&
+           (aliasType(*Access) == Element || isa<BinaryOperator>(V) ||
+            (V == U && any_of(U->users(), IsaPred<BinaryOperator, FPExtInst>)));
+  };
+  if (!Whole || !isa<Instruction>(Address) || !Element->isFloatingPointTy() ||
+      !all_of(Address.users(), IsTypedAccess))
+    return {};
+  const uint64_t Width = DL.getTypeAllocSize(Element), Size = byteSize(DL, Whole);
+  if (Size > MostCells * Width || Size % Width || !Whole->isAggregateType())
+    return {};
+  BitVector Others(Size);
+  for (const auto [At, Ty] : declaredScalars(DL, Whole, Size))
+    if (Ty->isFloatingPointTy() && Ty != Element)
+      Others.set(At, At + byteSize(DL, Ty));
+  SmallVector<int64_t> Distances;
+  for (uint64_t At = 0; At + Width <= Size; At += Width)
+    if (Others.find_first_in(At, At + Width) < 0)
+      Distances.push_back(static_cast<int64_t>(At) - Start);
+  return Others.any() && is_contained(Distances, 0) ? Distances : SmallVector<int64_t>();
 }
 
 namespace {
@@ -287,7 +330,6 @@ private:
 
   /// A variable index into a short array has each of its values tried. Any other folds the node.
   void offset(GEPOperator &GEP) {
-    constexpr uint64_t MostCells = 64;
     const Cell Base = pointee(GEP.getPointerOperand());
     SmallVector<int64_t> Spread{0};
     if (const auto Inherited = Spreads.find(GEP.getPointerOperand()); Inherited != Spreads.end())
@@ -310,6 +352,8 @@ private:
         for (const int64_t First : std::exchange(Spread, {}))
           for (const int64_t Index : seq<int64_t>(0, static_cast<int64_t>(Bound)))
             Spread.push_back(First + (Index * Stride));
+      } else if (auto Members = membersReached(GEP, DL); Spread.size() == 1 && !Members.empty()) {
+        Spread = std::move(Members);
       } else {
         G.fold(Base, Stride * (Stride == 1 ? factorOf(Step.getOperand()) : 1));
       }

@@ -260,6 +260,13 @@ void Linearizer::copyShadow(MemIntrinsic &Write, WritePlan &Plan, const ShadowAd
                      Constant::getNullValue(B.getPtrTy()), Length, B.getInt64(Span.Offset),
                      B.getInt64(Plan.Window), B.getIntN(8 * Span.Size, 0), B.getFalse()});
   for (const WritePlan::Span Span : Plan.Mirrored) {
+    // A loop over bytes would hide the layout from an outer request.
+    if (!Plan.Repeats && Span.Size <= PointerSize) {
+      Value *Member = B.CreatePtrAdd(Write.getRawDest(), B.getInt64(Span.Offset));
+      emitShadowWrite(B, Op::Store, To.offsetBy(B, Span.Offset),
+                      B.CreateAlignedLoad(B.getIntNTy(8 * Span.Size), Member, Align(1)));
+      continue;
+    }
     const bool IsWhole = !Plan.Repeats || Span.Size == Plan.Window;
     RT.call(B, "copy_run",
             {orNull(To), Write.getRawDest(),

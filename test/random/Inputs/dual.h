@@ -2,6 +2,9 @@
 #ifndef FLUXION_TEST_RANDOM_DUAL_H
 #define FLUXION_TEST_RANDOM_DUAL_H
 
+// Calls that may throw take twice as long to compile.
+#pragma clang attribute push(__attribute__((nothrow)), apply_to = hasType(functionType))
+
 // Names an entry in the oracle's table of numbers. All bits zero is the number zero.
 struct real {
   real() = default;
@@ -46,5 +49,7 @@ struct within {
   ~within();
   unsigned long outer;
 };
+
+#pragma clang attribute pop
 
 #endif
