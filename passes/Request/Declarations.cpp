@@ -4,6 +4,7 @@
 #include "Request/Definer.h"
 #include "Request/StandIns.h"
 #include "Support/Editing.h"
+#include "Support/Printable.h"
 
 using namespace llvm;
 
@@ -103,7 +104,7 @@ Error Declarer::defineNamed(const Parsed &P, const Signature &Sig, Definer &Make
   if (!S)
     return S.takeError();
   if (Types)
-    *Types << nameOf(K) << " " << Name << ": " << *S->Type << "\n";
+    *Types << nameOf(K) << " " << asText(Name) << ": " << *S->Type << "\n";
   if (Original.isDeclaration() && P.From.Exports && P.Clauses.Rules.empty())
     return Error::success(); // The module with the body defines it.
   Expected<Function *> Body = Maker.build(K, *S);
@@ -131,8 +132,8 @@ Error Declarer::define(const Parsed &P) {
       return E;
   if (Types && Clauses.Emits.empty())
     for (const Kind K : {Kind::JVP, Kind::Differential, Kind::VJP, Kind::Pullback})
-      *Types << nameOf(K) << " of " << F.getName() << ": " << *Sig.shapeOf(K, P.From.Style).Type
-             << "\n";
+      *Types << nameOf(K) << " of " << asText(F.getName()) << ": "
+             << *Sig.shapeOf(K, P.From.Style).Type << "\n";
   if (F.isDeclaration() || !Clauses.Rules.empty())
     return Error::success();
   if (Clauses.IsLinear)

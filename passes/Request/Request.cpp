@@ -2,6 +2,7 @@
 #include "Request/Request.h"
 
 #include "Support/Editing.h"
+#include "Support/Printable.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -26,7 +27,7 @@ Request &Requests::add(Job Wanted, const Frame &Site, StringRef Subject) {
   Request &New = List.emplace_back();
   New.Site = Site;
   New.Subject = Subject.empty() ? sourceName(*Wanted.Target) : Subject.str();
-  Wanted.Description = "the derivative of '" + New.Subject + "'";
+  Wanted.Description = "the derivative of '" + asText(New.Subject) + "'";
   auto Declare = [&](FunctionType *Ty, StringRef Part) {
     Function *F = createFunction(Ty, Part + "." + stemOf(*Wanted.Target), *Wanted.Target);
     F->setLinkage(GlobalValue::ExternalLinkage);

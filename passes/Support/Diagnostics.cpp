@@ -6,8 +6,9 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Support/Diagnostics.h"
 
+#include "Support/Printable.h"
+
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
@@ -51,18 +52,6 @@ Error lackingBody(Error E) {
   });
 }
 
-/// Names come from users' code, so they must not be able to steer a terminal or begin a line.
-static std::string asText(StringRef Message) {
-  std::string Text;
-  for (const char &C : Message)
-    if ((static_cast<unsigned char>(C) < ' ' || C == '\x7f') &&
-        !StringRef(&C, Message.end() - &C).starts_with("\n  "))
-      Text += "\\x" + utohexstr(static_cast<unsigned char>(C), /*LowerCase=*/true, 2);
-    else
-      Text += C;
-  return Text;
-}
-
 static std::string describeStack(ArrayRef<Frame> Stack) {
   std::string Text;
   for (auto [Index, F] : enumerate(Stack)) {
@@ -76,7 +65,8 @@ static std::string describeStack(ArrayRef<Frame> Stack) {
 
 void report(LLVMContext &C, const Frame &Site, const Twine &Message, DiagnosticSeverity Severity) {
   const std::string Text = asText(Message.str());
-  if (Site.Function)
+  // LLVM prints the name of the function as it is.
+  if (Site.Function && asText(Site.Function->getName()) == Site.Function->getName())
     C.diagnose(DiagnosticInfoUnsupported(*Site.Function, Text, Site.Location, Severity));
   else
     C.diagnose(DiagnosticInfoInlineAsm(0, Text, Severity));

@@ -2,6 +2,8 @@
 #ifndef FLUXION_OPT_EXPLANATION_H
 #define FLUXION_OPT_EXPLANATION_H
 
+#include "Support/Printable.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
@@ -34,9 +36,9 @@ public:
       OS << S.Title << "\n";
       for (const auto &[Where, Messages] : S.Lines)
         for (const auto &[Message, Count] : Messages)
-          OS << "  " << Where.first << (Where.second ? ":" + std::to_string(Where.second) : "")
-             << ": " << Message << (Count > 1 ? " (" + std::to_string(Count) + " times)" : "")
-             << "\n";
+          OS << "  " << asText(Where.first)
+             << (Where.second ? ":" + std::to_string(Where.second) : "") << ": " << Message
+             << (Count > 1 ? " (" + std::to_string(Count) + " times)" : "") << "\n";
     }
   }
 

@@ -4,6 +4,7 @@
 #include "Driver/Pass.h"
 #include "Explanation.h"
 #include "Request/Metadata.h"
+#include "Support/Printable.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -76,7 +77,7 @@ struct Printer : DiagnosticHandler {
     errs() << "fluxion-opt: " << LLVMContext::getDiagnosticMessagePrefix(Info.getSeverity())
            << ": ";
     if (const auto *Own = dyn_cast<DiagnosticInfoUnsupported>(&Info)) {
-      errs() << (Own->isLocationAvailable() ? Own->getLocationStr() + ": " : "")
+      errs() << (Own->isLocationAvailable() ? asText(Own->getLocationStr()) + ": " : "")
              << Own->getMessage();
     } else {
       DiagnosticPrinterRawOStream Stream(errs());
@@ -212,7 +213,7 @@ int main(int Count, char **Arguments) {
   LLVMContext C;
   C.setDiagnosticHandler(std::make_unique<Printer>(Remarks));
   if (Error E = run(C, Remarks)) {
-    errs() << "fluxion-opt: error: " << toString(std::move(E)) << "\n";
+    errs() << "fluxion-opt: error: " << asText(toString(std::move(E))) << "\n";
     return 1;
   }
   return 0;
