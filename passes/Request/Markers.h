@@ -17,6 +17,8 @@
 
 #include "Signature/Job.h"
 
+#include "llvm/IR/Module.h"
+
 namespace fluxion {
 
 /// The one function that the headers call.
