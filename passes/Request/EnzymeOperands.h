@@ -13,8 +13,8 @@ struct EnzymeOperands {
     Role Kind = Role::Constant;
     llvm::Value *Primal = nullptr;
     llvm::SmallVector<llvm::Value *, 1> Tangents; ///< One for each direction.
-    llvm::Type *Returned =
-        nullptr; ///< The type of a struct in memory whose gradient the call returns.
+    /// The type of a struct in memory whose gradient the call returns.
+    llvm::Type *Returned = nullptr;
   };
 
   llvm::SmallVector<Passed> Params;
