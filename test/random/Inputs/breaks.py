@@ -1,6 +1,7 @@
 """Breaks the pass in ten ways, one at a time, and checks that the random programs notice each."""
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,7 @@ BREAKS = [
      "if (Accesses.isWrittenAfter(*Sweep.Own.Primal, Read))", "if (false)", ""),
     ("Arguments never alias", "Analysis/Overwrites.cpp",
      " || Memory->is(Nameless) || Other.Memory->is(Nameless)", "", ""),
-    ("A free never waits", "Transform/SecondSweep.cpp", "Reloaded.contains(Class)", "false",
+    ("A free never waits", "Transform/Frees.cpp", "Classes.contains(Class)", "false",
      "--shapes"),
     ("A journal serves a load that is needed after its store", "Transform/Residuals.cpp",
      "!Writes.writesTo(Read, {At, Known.Horizon}).empty()", "false", "--shapes"),
@@ -35,22 +36,19 @@ BREAKS = [
 
 def build_broken(build: Path, name: str, old: str, new: str, folder: Path) -> Path:
     """Compiles the one changed file, and links it with the other objects of the plugin."""
-    commands = subprocess.run(["ninja", "-t", "commands", "lib/Fluxion.so"], cwd=build, check=True,
-                              capture_output=True, text=True).stdout.splitlines()
+    entries = {Path(entry["file"]): entry
+               for entry in json.loads((build / "compile_commands.json").read_text())}
     original = ROOT / "passes" / name
     text = original.read_text()
     if old not in text:
         sys.exit(f"{name} no longer has '{old}'; choose another break")
-    changed, plugin = folder / "passes" / original.name, folder / "Broken.so"
-    changed.parent.mkdir(exist_ok=True)
+    changed, plugin = folder / original.name, folder / "Broken.so"
     changed.write_text(text.replace(old, new))
-    compile_one = next(command for command in commands if command.endswith(str(original)))
-    for command in (compile_one.replace(" -Wall ", " -w "), commands[-1]):
-        command = command.replace(f"passes/CMakeFiles/fluxion-passes.dir/{name}.o",
-                                  f"{folder}/broken.o")
-        command = command.replace(str(original), str(changed)).replace("lib/Fluxion.so",
-                                                                       str(plugin))
-        subprocess.run(command, shell=True, cwd=build, check=True)
+    command = entries.pop(original)["command"].rsplit(" -o ", 1)[0]
+    others = [entry["command"].split()[-3] for path, entry in entries.items()
+              if path.is_relative_to(ROOT / "passes") and path.suffix == ".cpp"]
+    subprocess.run(f"{command} -w -shared -fuse-ld=lld {changed} {' '.join(others)} -o {plugin}",
+                   shell=True, cwd=build, check=True)
     return plugin
 
 
@@ -66,9 +64,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             plugin = build_broken(options.build, name, old, new, Path(folder))
             report = subprocess.run([str(ROOT / "tools/hunt"), f"--plugin={plugin}", "--stop",
-                                     "--count",
-                                     options.count, *more.split()], stdout=subprocess.PIPE,
-                                    text=True, check=False).stdout
+                                     "--count", options.count, *more.split()],
+                                    stdout=subprocess.PIPE, text=True, check=False).stdout
         is_caught = ": wrong:" in report or ": crashed:" in report
         missed += not is_caught
         print(f"{number}. {what}: {'caught' if is_caught else 'MISSED'} in "

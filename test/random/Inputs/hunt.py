@@ -173,7 +173,8 @@ def batches(options: argparse.Namespace) -> list[Batch]:
         if options.requests:
             program = replace(program, request=options.requests[seed % len(options.requests)])
         llvm = options.llvm[(block + row) % len(options.llvm)]
-        found.setdefault((block, row), Batch(llvm, how, [])).programs.append(program)
+        key = (cycle if options.stop else block, row)
+        found.setdefault(key, Batch(llvm, how, [])).programs.append(program)
     return list(found.values())
 
 
