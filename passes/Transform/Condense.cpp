@@ -137,7 +137,7 @@ static SmallVector<Formula, 0> findFormulas(BasicBlock &BB) {
     if (!isLinear(&I) || I.use_empty() || (!IsLoad && tangentsOf(I).empty()))
       continue;
     const auto OwnerOf = [&](const User *U) { return Owners.lookup(U); };
-    size_t Owner = all_equal(map_range(I.users(), OwnerOf)) ? OwnerOf(I.user_back()) : 0;
+    size_t Owner = all_equal(to_vector(map_range(I.users(), OwnerOf))) ? OwnerOf(I.user_back()) : 0;
     if (IsLoad ? Owner <= FirstAfterWrite : !Owner && I.getType()->isVectorTy())
       continue;
     if (!Owner) {
