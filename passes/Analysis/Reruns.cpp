@@ -22,6 +22,8 @@ namespace fluxion {
 static bool isRepeatable(const CallBase &Call) {
   const Effect Kind = describe(Call).Kind;
   StringRef Name = Call.getCalledOperand()->getName();
+  if (operationOf(&Call) == Op::Linear || operationOf(&Call) == Op::Defer)
+    return true;
   if (Call.doesNotAccessMemory() || Name.starts_with(Runtime::Prefix) ||
       is_contained({Effect::Math, Effect::Allocates, Effect::Frees, Effect::Casts}, Kind))
     return true;
@@ -34,6 +36,56 @@ static bool isRepeatable(const CallBase &Call) {
          (Call.onlyReadsMemory() || Name.starts_with("round") || Name.starts_with("rint") ||
           (Call.hasFnAttr(ModelledAttribute) && Call.getCalledFunction()->isDeclaration() &&
            any_of(Call.args(), [](const Use &Arg) { return Arg->getType()->isFPOrFPVectorTy(); })));
+}
+
+/// Whether \p Call runs a user's rule out of the program's sight.
+static bool runsRule(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  return Callee && !Callee->isDeclaration() && Call.hasFnAttr(ModelledAttribute);
+}
+
+static bool usesVariable(const Value *V) {
+  if (const auto *Global = dyn_cast<GlobalVariable>(V))
+    return !Global->isConstant();
+  return isa<ConstantExpr>(V) && any_of(cast<User>(V)->operands(), usesVariable);
+}
+
+/// Whether the rule that \p Call runs touches nothing but its arguments and its own memory. The C++
+/// header passes the user's functions to a function of its own.
+static bool isRuleRepeatable(const CallBase &Call) {
+  SetVector<const Function *> Reached;
+  for (const Value *Arg : Call.args())
+    if (const auto *F = dyn_cast<Function>(Arg); F && !F->isDeclaration())
+      Reached.insert(F);
+    else if (F && !F->doesNotAccessMemory())
+      return false;
+  if (Reached.empty())
+    Reached.insert(Call.getCalledFunction());
+  for (size_t Next = 0; Next < Reached.size(); ++Next)
+    for (const Instruction &I : instructions(*Reached[Next])) {
+      if (isa<UnreachableInst>(I.getParent()->getTerminator()) || I.getParent()->isEHPad())
+        continue;
+      if (I.isVolatile() || I.isAtomic() || any_of(I.operands(), usesVariable))
+        return false;
+      const auto *Inner = dyn_cast<CallBase>(&I);
+      if (!Inner || Inner->doesNotReturn() || isRepeatable(*Inner))
+        continue;
+      const Function *Callee = Inner->getCalledFunction();
+      if (!Callee || Callee->isDeclaration())
+        return false;
+      Reached.insert(Callee);
+    }
+  return true;
+}
+
+/// Whether the map of the rule that \p Call runs says that it only reads what \p Pointer points to.
+static bool isInputOfRule(const CallBase &Call, const Value *Pointer) {
+  return any_of(Call.users(), [&](const User *Map) {
+    return operationOf(Map) == Op::Linear && any_of(Map->operands(), [&](const Use &U) {
+             return U == Pointer &&
+                    cast<CallBase>(Map)->getParamAttr(U.getOperandNo(), InputAttribute).isValid();
+           });
+  });
 }
 
 /// Whether runtime/pool.c can stand in for the allocator of \p Object, which is one of \p N.
@@ -188,13 +240,30 @@ private:
     return Error::success();
   }
 
+  bool mayBeState(Cell Target) const {
+    const Node &N = G[Target.Node];
+    return Result.Classes.contains(G.classOf(Target)) &&
+           (Pooled.contains(&N) || !allocationInside(N));
+  }
+
   bool mayBeState(const Value *Pointer) const {
     const std::optional<Cell> Target = G.pointeeOf(Pointer);
-    return Target && Result.Classes.contains(G.classOf(*Target)) &&
-           (isPooled(Pointer) || !allocationInside(G[Target->Node]));
+    return Target && mayBeState(*Target);
+  }
+
+  bool ruleChangesState(const CallBase &Call) const {
+    return any_of(Call.args(), [&](const Value *Arg) {
+      SetVector<NodeId> Reached;
+      if (!isa<Function>(Arg))
+        G.addReachable(Arg, Reached);
+      return (Reached.size() > 1 || !isInputOfRule(Call, Arg)) &&
+             any_of(Reached, [&](NodeId Id) { return mayBeState(Cell{Id, 0}); });
+    });
   }
 
   bool changesState(const CallBase &Call) const {
+    if (runsRule(Call))
+      return ruleChangesState(Call);
     const LibraryCall Row = describe(Call);
     if (Call.onlyReadsMemory() || Call.isLifetimeStartOrEnd() || operationOf(&Call) != Op::None)
       return false;
@@ -215,7 +284,8 @@ private:
   }
 
   Error visitCall(CallBase &Call) {
-    const bool HasEffect = isInside(&Call) && !isRepeatable(Call);
+    const bool HasEffect =
+        isInside(&Call) && !(runsRule(Call) ? isRuleRepeatable(Call) : isRepeatable(Call));
     if (!HasEffect && !changesState(Call))
       return Error::success();
     if (Call.isIndirectCall()) {
@@ -224,8 +294,7 @@ private:
     }
     const Function *Callee = Call.getCalledFunction();
     std::string Name = Callee ? "'" + sourceName(*Callee) + "'" : "this call";
-    if (operationOf(&Call) != Op::None ||
-        (Callee && !Callee->isDeclaration() && Call.hasFnAttr(ModelledAttribute)))
+    if (operationOf(&Call) != Op::None || runsRule(Call))
       Name = "a rule";
     return HasEffect
                ? refuse(Call,

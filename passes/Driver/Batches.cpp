@@ -34,9 +34,30 @@ static Function *gradientOf(Function &Target, Requests &Wanted, const Frame &Sit
   J.Result = Role::Value;
   J.NeedsValue = false;
   Function *Gradient = Wanted.add(J, Site, Subject).First;
+  for (User *U : Gradient->users())
+    if (auto *Call = dyn_cast<CallInst>(U);
+        Call && Call->getFunction()->getName().starts_with("fluxion.slope."))
+      return Call->getFunction();
   Function *F = beginFunction(B, onPointers(B.getVoidTy(), 3), "slope." + stemOf(Target), Target);
   B.CreateCall(Gradient,
                {F->getArg(0), F->getArg(2), F->getArg(1), ConstantFP::get(B.getDoubleTy(), 1)});
+  B.CreateRetVoid();
+  return F;
+}
+
+/// Does the work of \p Wide by one call of \p Narrow for each direction.
+static Function *defineOneByOne(const Job &Wide, Function &Narrow) {
+  IRBuilder<> B(Narrow.getContext());
+  Function *F = beginFunction(B, Wide.firstType(), "each." + stemOf(*Wide.Target), *Wide.Target);
+  Value *Y = F->getArg(1), *DX = F->getArg(3), *DY = F->getArg(4);
+  // The shadows of y lie side by side, which gives its size.
+  Value *Size =
+      B.CreatePtrDiff(B.getInt8Ty(), B.CreateExtractValue(DY, 1), B.CreateExtractValue(DY, 0));
+  for (const unsigned Direction : seq(Wide.Width)) {
+    B.CreateMemSet(Y, B.getInt8(0), Size, Align(1));
+    B.CreateCall(&Narrow, {F->getArg(0), Y, F->getArg(2), B.CreateExtractValue(DX, Direction),
+                           B.CreateExtractValue(DY, Direction)});
+  }
   B.CreateRetVoid();
   return F;
 }
@@ -57,8 +78,12 @@ Expected<Function *> defineBatch(const Batch &Asked, Requests &Wanted, const Fra
   J.Kind = Asked.Mode == "reverse" ? Form::Gradient : Form::Pushforward;
   J.Params = {Role::Shadow, Role::Shadow, Role::Constant};
   J.Pointees = {B.getDoubleTy(), B.getDoubleTy(), nullptr};
-  J.Width = Asked.Width;
   J.Union = Asked.Union;
+  if (Asked.Width > 1) {
+    Function &Narrow = *Wanted.add(J, Site, Subject).First;
+    J.Width = Asked.Width;
+    J.OneByOne = defineOneByOne(J, Narrow);
+  }
   Function *Sweep = Wanted.add(J, Site, Subject).First;
 
   Type *Pointer = B.getPtrTy(), *Size = B.getInt64Ty();

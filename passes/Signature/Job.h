@@ -38,6 +38,8 @@ struct Job {
   bool NeedsValue = true;
   /// With several directions, each shadow and each tangent above is an array of that many.
   unsigned Width = 1;
+  /// If not null, a function that serves as the derivative of code that cannot have the width.
+  llvm::Function *OneByOne = nullptr;
   /// If not null, each tangent of a pushforward names a set of inputs by 32 bits, and this function
   /// unites two sets. Zero is the empty set.
   llvm::Function *Union = nullptr;

@@ -127,8 +127,12 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
     Opts.Fuse = Opts.Journal = false;
   const bool MayFuse = Opts.Fuse && Wanted.isReverse() && !Wanted.isSplit();
   const ScratchClasses Scratch = MayFuse ? findScratch(Found, Flows[&P.entry()]) : ScratchClasses();
-  if (Error E = checkWidth(Found, Wanted))
-    return E;
+  if (Error E = checkWidth(Found, Wanted)) {
+    if (!Wanted.OneByOne)
+      return E;
+    consumeError(std::move(E));
+    return Derivative{Wanted.OneByOne};
+  }
   const Overwrites Accesses(Found, Wanted.isSplit());
   Expected<LinearizedProgram> Code = linearize(Found, Wanted, std::move(Flows), S.RT);
   if (!Code)

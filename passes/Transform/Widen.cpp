@@ -25,8 +25,7 @@ namespace fluxion {
 
 static constexpr StringLiteral PerDirectionKind = "fluxion.per.direction",
                                LeastKind = "fluxion.least";
-static constexpr StringLiteral OneByOne =
-    "ask for one direction at a time, or for a matrix define FLUXION_WIDTH as 1";
+static constexpr StringLiteral OneByOne = "ask for one direction at a time";
 
 static void mark(Value &V, StringRef Kind, const Job &Wanted) {
   if (auto *I = dyn_cast<Instruction>(&V); I && Wanted.Width > 1)
