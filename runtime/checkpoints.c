@@ -47,6 +47,10 @@ struct fx_history {
   size_t slots, used, era;
   struct loop *loop;
   struct fx_bin *bins;
+  // Shadows that hold pointers in a first sweep and cotangents in a second, and the other of the
+  // two.
+  const struct fx_span *mixed;
+  char *aside;
   bool is_going_back;
   const char *request;
 };
@@ -180,6 +184,8 @@ static size_t stride_for(size_t steps, size_t spare) {
   return stride ? stride : 1;
 }
 
+static void swap_mixed(const struct fx_history *h) { fx_swap_listed(h->mixed, h->aside); }
+
 // Runs one step, with its second sweep if `is_last`, and drops its tape.
 static bool run_step(struct fx_tape *tape, const struct loop *loop, size_t step, bool is_last) {
   struct fx_mark mark;
@@ -190,7 +196,9 @@ static bool run_step(struct fx_tape *tape, const struct loop *loop, size_t step,
       (is_last ? loop->first : loop->plain)(tape, loop->arguments, step, loop->record);
   if (is_last) {
     fx_clear_listed(tape);
+    swap_mixed(tape->history);
     loop->second(tape, loop->record);
+    swap_mixed(tape->history);
   }
   tape->cleared = cleared;
   fx_tape_reset(tape, &mark);
@@ -221,6 +229,7 @@ static void free_history(void *history, size_t unused, size_t also_unused) {
   free(h->snapshots.data);
   free(h->last.data);
   free(h->table);
+  free(h->aside);
   fx_free_bins(h->bins);
 }
 
@@ -250,6 +259,16 @@ void fx_checkpoint_first(struct fx_tape *tape, step_function *plain, step_functi
   loop->has_ended = true;
 }
 
+// Sets the pointers of mixed shadows aside before they are cleared, since reruns need them.
+void fx_checkpoint_keep_mixed(struct fx_tape *tape) {
+  struct fx_history *const h = tape->history;
+  if (!h)
+    return;
+  h->mixed = tape->cleared;
+  h->aside = checked(h, calloc(fx_listed_size(h->mixed) + 1, 1));
+  swap_mixed(h);
+}
+
 // Leaves all state as it was before the loop.
 void fx_checkpoint_second(struct fx_tape *tape) {
   struct fx_history *const h = tape->history;
@@ -257,6 +276,7 @@ void fx_checkpoint_second(struct fx_tape *tape) {
   if (!loop->has_ended)
     fx_fail(tape->request, "an exception left a checkpoint, which therefore cannot be rerun; "
                            "remove the checkpoint, or return an error code");
+  swap_mixed(h);
   if (!h->is_going_back) {
     h->is_going_back = true;
     begin_era(h);
@@ -277,6 +297,7 @@ void fx_checkpoint_second(struct fx_tape *tape) {
     end = h->log.size;
   }
   undo(h, &h->log, end);
+  swap_mixed(h);
   h->loop = loop->earlier;
 }
 

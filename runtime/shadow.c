@@ -23,6 +23,22 @@ void fx_clear_listed(const struct fx_tape *tape) {
     memset(span->bytes, 0, span->size);
 }
 
+size_t fx_listed_size(const struct fx_span *span) {
+  size_t size = 0;
+  for (; span; span = span->next)
+    size += span->size;
+  return size;
+}
+
+void fx_swap_listed(const struct fx_span *span, char *restrict other) {
+  for (; span; other += span->size, span = span->next)
+    for (size_t i = 0; i < span->size; i++) {
+      const char old = other[i];
+      other[i] = ((char *)span->bytes)[i];
+      ((char *)span->bytes)[i] = old;
+    }
+}
+
 // The functions below work on a run: `width` bytes at `offset`, and again every `stride` bytes for
 // as long as they fit in `size`. Like memmove, they allow the two ranges to overlap.
 

@@ -61,6 +61,9 @@ struct fx_chunk *fx_exchange_spare_chunks(struct fx_chunk *chunks);
 void fx_tape_mark(const struct fx_tape *tape, struct fx_mark *mark);
 void fx_tape_reset(struct fx_tape *tape, const struct fx_mark *mark);
 void fx_clear_listed(const struct fx_tape *tape);
+// Exchanges the listed shadows with as many bytes as they have together.
+size_t fx_listed_size(const struct fx_span *span);
+void fx_swap_listed(const struct fx_span *span, char *other);
 void fx_unmap_shadows(struct fx_tape *tape);
 
 // Stops the program. `request` may be null.

@@ -229,7 +229,9 @@ private:
       if (allocationInside(G[Id]))
         if (Error E = addToPool(Id))
           return E;
-      if (Found.isMixed(G[Id]))
+      Result.HasMixedState |= Found.isMixed(G[Id]);
+      if (Found.isMixed(G[Id]) && (G[Id].is(Node::Visible | Node::Callback | Node::Foreign) ||
+                                   G[Id].hasMutableGlobal() || Pooled.contains(&G[Id])))
         return refuse(
             *Later.front(),
             "a checkpoint's active state has no shadow, or shares its place with a pointer",

@@ -30,6 +30,7 @@ struct Reruns {
   llvm::SmallVector<Block> Pooled;                       ///< They come from runtime/pool.c.
   /// The frees of those blocks, and whether each is inside a step.
   llvm::SmallVector<std::pair<llvm::CallBase *, bool>> PooledFrees;
+  bool HasMixedState = false;
 };
 
 /// Whether \p Wanted reruns marked code. Any other job with a tape tapes it.

@@ -253,6 +253,12 @@ void scheduleReruns(const Reruns &Plan, LinearizedProgram &Code, const UntapedCo
     if (Loop.Second && Step.Second)
       schedule(Loop, Step, Untaped, RecordSize, RT);
   }
+  for (CallInst *Call : collect<CallInst>(*Code.entry().First))
+    if (Plan.HasMixedState && Runtime::isCall(Call, "clear_listed") &&
+        Call->getArgOperand(0) == Code.entry().tape()) {
+      IRBuilder<> B(Call);
+      RT.call(B, "checkpoint_keep_mixed", Code.entry().tape());
+    }
   for (ReturnInst *Return : collect<ReturnInst>(*Code.entry().First)) {
     IRBuilder<> B(Return);
     RT.call(B, "checkpoint_finish", Code.entry().tape());

@@ -72,6 +72,20 @@ template <bool Marked> static double scattering(const Vector &start, int count, 
   return result;
 }
 
+// The place of the captured float holds a pointer in other objects of its type.
+template <bool Marked> static double with_function(const Vector &start, int count, int budget) {
+  struct {
+    Vector now, before;
+    std::function<Vector(const Vector &)> advance;
+  } run{start, start, [by = 0.1 * start[0]](const Vector &u) { return advanced(u, by); }};
+  for (int round = 0; round < 2; ++round) {
+    repeat<Marked>(count, budget,
+                   [&](int) { run.before = std::exchange(run.now, run.advance(run.now)); });
+    run.advance = [by = 0.1 * run.before[1]](const Vector &u) { return advanced(u, -by); };
+  }
+  return norm(run.advance(run.now));
+}
+
 template <auto Marked, auto Plain> static void compare(const char *what) {
   const Vector start{0.3, -0.5, 0.8, 1.1};
   for (const int count : {0, 1, 2, 7, 30})
@@ -110,6 +124,7 @@ int main() {
   compare<by_value<true>, by_value<false>>("by_value");
   compare<growing<true>, growing<false>>("growing");
   compare<scattering<true>, scattering<false>>("scattering");
+  compare<with_function<true>, with_function<false>>("with_function");
   check_two_directions_in_little_memory();
   return CHECK_RESULT();
 }
