@@ -9,6 +9,8 @@
 
 /* The results of this many colours are kept at a time. */
 enum { FLUXION_ROUND_ = 16 };
+/* Up to this many, a set of colours fits a word, and it is worth looking for fewer. */
+enum { FLUXION_FEW_COLOURS_ = 32 };
 /* Colours are few, and a direction that is not needed costs two passes over memory. */
 #define FLUXION_SPARSE_WIDTH_ ((FLUXION_WIDTH + 1) / 2)
 
@@ -113,17 +115,39 @@ static inline void fluxion_colour_(fluxion_pattern *p, fluxion_lines_ seeds,
   }
 }
 
+/* Whether no result has two seeds whose numbers are equal modulo `period`. */
+static inline bool fluxion_has_period_(fluxion_lines_ results, int period) {
+  for (int result = 0; result < results.count; result++) {
+    uint32_t taken = 0;
+    for (int k = results.starts[result]; k < results.starts[result + 1]; k++)
+      taken |= 1U << (results.items[k] % period);
+    if (__builtin_popcount(taken) != fluxion_length_(results, result))
+      return false;
+  }
+  return true;
+}
+
+/* Tries for fewer colours by dealing them out in turn, which suits a matrix of diagonals. */
+static inline void fluxion_deal_colours_(fluxion_pattern *p, fluxion_lines_ seeds,
+                                         fluxion_lines_ results) {
+  for (int period = fluxion_longest_(results); period && period < p->colours; period++)
+    if (fluxion_has_period_(results, period)) {
+      p->colours = period;
+      for (int seed = 0; seed < seeds.count; seed++)
+        p->colour_[seed] = seed % period;
+    }
+}
+
 /* Tries for fewer colours by always taking a seed that has the fewest left (Brelaz's DSATUR), which
  * finds the regular tilings of stencils. `waiting[k]` has the seeds for which k colours are barred.
  */
 static inline void fluxion_recolour_(fluxion_pattern *p, fluxion_lines_ seeds,
                                      fluxion_lines_ results) {
-  enum { MOST_COLOURS = 32 };
-  if (p->colours > MOST_COLOURS || p->colours <= fluxion_longest_(results))
+  if (p->colours <= fluxion_longest_(results))
     return;
   FLUXION_SCRATCH_(uint32_t, barred, (size_t)seeds.count);
   FLUXION_SCRATCH_(int, colours, (size_t)seeds.count); /* One more than the colour, or zero. */
-  FLUXION_SCRATCH_(fluxion_words_, waiting, MOST_COLOURS + 1);
+  FLUXION_SCRATCH_(fluxion_words_, waiting, FLUXION_FEW_COLOURS_ + 1);
   for (int seed = seeds.count; seed-- > 0;)
     fluxion_push_(&waiting[0], (uint32_t)seed);
   fluxion_push_(&waiting[0], (uint32_t)seeds.count / 2);
@@ -149,7 +173,7 @@ static inline void fluxion_recolour_(fluxion_pattern *p, fluxion_lines_ seeds,
         level = count > level ? count : level;
       }
   }
-  for (int level = 0; level <= MOST_COLOURS; level++)
+  for (int level = 0; level <= FLUXION_FEW_COLOURS_; level++)
     free(waiting[level].words);
   if (used == p->colours)
     return;
@@ -172,8 +196,12 @@ static inline void fluxion_plan_(fluxion_pattern *p) {
 
   const fluxion_lines_ rows = {p->rows, p->starts, p->columns}, columns = {p->cols, starts, items};
   p->by_rows_ = !p->is_hessian && fluxion_longest_(columns) < fluxion_longest_(rows) / 2;
-  fluxion_colour_(p, p->by_rows_ ? rows : columns, p->by_rows_ ? columns : rows);
-  fluxion_recolour_(p, p->by_rows_ ? rows : columns, p->by_rows_ ? columns : rows);
+  const fluxion_lines_ seeds = p->by_rows_ ? rows : columns, results = p->by_rows_ ? columns : rows;
+  fluxion_colour_(p, seeds, results);
+  if (p->colours <= FLUXION_FEW_COLOURS_) {
+    fluxion_deal_colours_(p, seeds, results);
+    fluxion_recolour_(p, seeds, results);
+  }
   const int length = p->by_rows_ ? p->cols : p->rows;
   p->is_in_order_ = p->colours <= FLUXION_ROUND_;
   for (int row = 0; row < p->rows; row++)

@@ -52,6 +52,13 @@ static void five_points(const double *u, double *y, void *data) {
     }
 }
 
+// Five diagonals that are all different modulo five.
+static void diagonals(const double *u, double *y, void *data) {
+  (void)data;
+  for (int i = 7; i < N - 7; i++)
+    y[i] = u[i] * u[i] - u[i - 1] - u[i + 1] + u[i - 7] + u[i + 7];
+}
+
 // One full row, which only reverse mode gets cheaply.
 static void with_total(const double *u, double *y, void *data) {
   (void)data;
@@ -115,6 +122,7 @@ int main(int argc, char **argv) {
     x[i] = 1.5 + sin(i);
   CHECK_SPARSE(JACOBIAN, stencil, 6, N, N);
   CHECK_SPARSE(JACOBIAN, five_points, 5, N, N);
+  CHECK_SPARSE(JACOBIAN, diagonals, 5, N, N);
   CHECK_SPARSE(JACOBIAN, with_total, 2, N, N);
   CHECK_SPARSE(JACOBIAN, running_sums, 41, 41, N);
   CHECK_SPARSE(HESSIAN, arrow, 4, N);
