@@ -164,6 +164,7 @@ extern "C" outcome run_oracle(int index, const trial &in) {
     for (int d = 0; d < DIRECTIONS; d++) {
       out.tangents[d][i] = output.along[d].tangent;
       out.errors[d][i] = output.along[d].error;
+      is_wild |= !std::isfinite(output.along[d].error);
     }
     out.features |= output.features;
   }
