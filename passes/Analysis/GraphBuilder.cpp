@@ -45,6 +45,18 @@ static bool isOnlyAccessed(const GEPOperator &Address) {
          });
 }
 
+/// Whether the arrays in the type of \p Address are those of the source. LLVM moves an offset from
+/// after an index to before it, as in `(&a[i])[-1]`, and then drops `inbounds`.
+static bool hasTrueBounds(const GEPOperator &Address) {
+  const Value *Base = Address.getPointerOperand();
+  const Type *Whole = Address.getSourceElementType();
+  if (const auto *Member = dyn_cast<GEPOperator>(Base); Member && !Address.isInBounds())
+    return Member->getResultElementType() == Whole;
+  if (const auto *Slot = dyn_cast<AllocaInst>(Base); Slot && !Address.isInBounds())
+    return Slot->getAllocatedType() == Whole;
+  return Address.isInBounds() || Whole->isStructTy();
+}
+
 static constexpr uint64_t MostCells = 64;
 
 /// The type of a stack slot, or of an array's element, if all offsets from \p Pointer count in it.
@@ -348,7 +360,8 @@ private:
       const uint64_t Bound = Outer && Outer->isArrayTy() ? Outer->getArrayNumElements() : 0;
       if (Known) {
         Fixed += Known->getSExtValue() * Stride;
-      } else if (Bound > 1 && Bound * Spread.size() <= MostCells && isOnlyAccessed(GEP)) {
+      } else if (Bound > 1 && Bound * Spread.size() <= MostCells && hasTrueBounds(GEP) &&
+                 isOnlyAccessed(GEP)) {
         for (const int64_t First : std::exchange(Spread, {}))
           for (const int64_t Index : seq<int64_t>(0, static_cast<int64_t>(Bound)))
             Spread.push_back(First + (Index * Stride));

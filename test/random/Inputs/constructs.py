@@ -114,10 +114,14 @@ def aliases(w: Writer, s: Scope) -> str:
 def end_pointer(w: Writer, s: Scope) -> str:
     """Indexes back from a pointer that may be just past its array."""
     t, end = w.name("t"), w.name("end")
-    values = ", ".join(w.one_of(w.expression(s, 1), w.constant()) for _ in range(3))
-    return (f"@aliasing; real {t}[3] = {{{values}}}; real *{end} = &{t}[n % 3 + 1]; "
-            f"‹{end}[-1] = {end}[-1] * {w.leaf(s)};› {w.use(s, f'{t}[{w.randrange(3)}]')} "
-            f"{w.use(s, f'{end}[-1]')}")
+
+    def update(body: Scope) -> str:
+        values = ", ".join(w.one_of(w.expression(body, 1), w.constant()) for _ in range(3))
+        return (f"real {t}[3] = {{{values}}}; real *{end} = &{t}[n % 3 + 1]; "
+                f"‹{end}[-1] = {end}[-1] * {w.leaf(body)};› "
+                f"{w.use(body, f'{t}[{w.randrange(3)}]')} {w.use(body, f'{end}[-1]')}")
+
+    return f"@aliasing; {w.loop(s, update) if w.chance(0.5) else update(s)}"
 
 
 def pointer_table(w: Writer, s: Scope) -> str:
