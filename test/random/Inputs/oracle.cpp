@@ -113,8 +113,15 @@ real EXP(real x) {
   const double value = std::exp(VALUE(x));
   return chain(value, {value, value}, x);
 }
-real LOG(real x) { return chain(std::log(VALUE(x)), {1 / VALUE(x), -std::pow(VALUE(x), -2)}, x); }
+// Outside their domains, programs drop these values or give them no tangent.
+real LOG(real x) {
+  if (VALUE(x) <= 0)
+    return 0;
+  return chain(std::log(VALUE(x)), {1 / VALUE(x), -std::pow(VALUE(x), -2)}, x);
+}
 real SQRT(real x) {
+  if (VALUE(x) <= 0)
+    return 0;
   const double value = std::sqrt(VALUE(x));
   return chain(value, {0.5 / value, -0.25 / (value * VALUE(x))}, x);
 }

@@ -156,6 +156,21 @@ def selection(w: Writer, s: Scope) -> str:
             f"{s.total} += {best};")
 
 
+def singular_values(w: Writer, s: Scope) -> str:
+    """Infinite and NaN slopes that reach no result. They must not spoil it on any fast path."""
+    a, v = w.name("a"), w.name("v")
+
+    def step(body: Scope) -> str:
+        risky = w.one_of(f"LOG({a})", f"SQRT({a})", f"SQRT({a}) * {w.leaf(body)}")
+        use = w.one_of(f"{w.place(body)} = SQRT(MAX({a}, 0.0)) * {w.leaf(body)};",
+                       w.use(body, f"SQRT(MAX({a}, 0.0))"),
+                       f"real {v} = {risky}; if (VALUE({a}) > 0.1) {w.use(body, v)[1:-1]}",
+                       f"real {v} = {risky}; {w.place(body)} = VALUE({a}) > 0.1 ? {v} : {a};")
+        return f"real {a} = {w.expression(body, 1)} - 0.123; {use} {w.perhaps(body)}"
+
+    return w.loop(s, step) if w.chance(0.7) else step(s)
+
+
 def restricted_steps(w: Writer, s: Scope) -> str:
     """The promise of `restrict` holds for one call, and the buffers then change roles."""
     name, a, b = w.global_name("step"), plain(w.name("t")), plain(w.name("t"))
@@ -168,4 +183,4 @@ def restricted_steps(w: Writer, s: Scope) -> str:
 
 SHAPES: list[tuple[Statement, float]] = [
     (summing_loop, 5), (in_place, 2.5), (accumulation, 2.5), (stencil, 2.5), (selection, 2.5),
-    (restricted_steps, 0.6)]
+    (singular_values, 1.2), (restricted_steps, 0.6)]
