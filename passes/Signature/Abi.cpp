@@ -97,6 +97,12 @@ static bool continuesStruct(const Argument &Param) {
   const Place Own = placeOf(Param);
   if (!Own.Slot || Param.getArgNo() == 0 || Own.Offset != SourceParameter::PartBytes)
     return false;
+  // Optimized code fills a local struct or array in the same way. But Clang says `noundef` only of
+  // scalars and of the parts of a complex or a wide number, whose slots have no name.
+  const Type *Filled = Own.Slot->getAllocatedType();
+  if (Param.hasAttribute(Attribute::NoUndef) &&
+      (Filled->isArrayTy() || (Filled->isStructTy() && !cast<StructType>(Filled)->isLiteral())))
+    return false;
   const Place Previous = placeOf(*Param.getParent()->getArg(Param.getArgNo() - 1));
   return Previous.Slot == Own.Slot && Previous.Offset == 0;
 }

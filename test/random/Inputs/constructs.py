@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from shapes import SHAPES
 from writer import Array, Scope, Statement, Writer, plain
 
 
@@ -331,6 +332,18 @@ def floats(w: Writer, s: Scope) -> str:
             f"‹{w.loop(s.given(array), step)}› {w.use(s, f'((real){total} + {w.at(array, s)})')}")
 
 
+def checkpoints(w: Writer, s: Scope) -> str:
+    """The steps hold only loops and assignments, since they must be fit to run again."""
+    body, step, state = w.global_name("f"), w.global_name("step"), w.name("state")
+    forms, w.forms = w.forms, SHAPES
+    w.function(replace(s, loops=s.loops + 1), body, w.block)
+    w.forms = forms
+    w.define(f"static void {step}(size_t i, void *data) {{ struct state *to = (struct state *)data; "
+             f"to->s = SIN({body}(to->p, to->q, to->s, {w.one_of('to->n', '(int)i')})); }}")
+    return (f"struct state {state} = {{{w.arguments(s)}}}; FLUXION_CHECKPOINT_FOR({step}, &{state}, "
+            f"{w.one_of('n', 'n', '1', '7')}, {w.randint(1, 4)}); {w.use(s, f'{state}.s')}")
+
+
 def exceptions(w: Writer, s: Scope) -> str:
     name, guard = w.global_name("f"), w.global_name("guard")
     w.define(f"struct {guard} {{ real *p; real by; ~{guard}() {{ *p = *p * by; }} }};")
@@ -377,5 +390,6 @@ C: list[tuple[Statement, float]] = [
     (recursion, 2), (indirect_call, 1.5), (variadic_call, 0.2), (aliases, 1.5), (end_pointer, 0.3),
     (pointer_table, 0.7), (local_array, 1.5), (mixed_struct, 2), (tagged_union, 2), (copies, 2),
     (heap_block, 1), (reused_block, 0.3), (heap_growth, 1.3), (linked_list, 0.8),
-    (records, 0.8), (arena, 0.4), (returned_pointer, 0.5), (global_data, 2), (floats, 2.2)]
+    (records, 0.8), (arena, 0.4), (returned_pointer, 0.5), (global_data, 2), (floats, 2.2),
+    (checkpoints, 0.8)]
 CXX = C + [(exceptions, 6), (virtual_call, 1.5), (closure, 1)]

@@ -20,7 +20,11 @@
 
 #ifdef ORACLE
 #include "dual.h"
+#define FLUXION_CHECKPOINT_FOR(step, data, count, budget)                                          \
+  for (int i = 0; i < (count); i++)                                                                \
+  step(i, data)
 #else
+#include <fluxion/checkpoints.h>
 typedef double real;
 typedef float single;
 typedef long double wide;
@@ -41,6 +45,14 @@ struct item {
   int tag;
   single f;
   real d;
+};
+
+// What the steps of a checkpointed loop work on.
+struct state {
+  real *p;
+  const real *q;
+  real s;
+  int n;
 };
 
 // The arguments of one call, or their shadows.

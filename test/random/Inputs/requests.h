@@ -15,8 +15,6 @@
   static real F##_outer(PARAMETERS) { return SLOPE(F(x, y, c, m, s, n)); }
 #define INNER_REVERSE INNER_FORWARD
 #else
-#include <fluxion/fluxion.h>
-
 struct pair {
   double first, second;
 };
