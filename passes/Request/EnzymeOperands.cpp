@@ -171,6 +171,13 @@ static bool passesStruct(const CallBase &Call, unsigned Index, const Argument &H
   return true;
 }
 
+/// Other front ends than Clang say `noundef` of nothing, not even of the function.
+static bool passesUnknownPart(const CallBase &Call, unsigned Index, const Argument &Head) {
+  return Index < Call.arg_size() && mayBeUnknownPart(Head) &&
+         Call.paramHasAttr(targetIndex(Call), Attribute::NoUndef) &&
+         !Call.paramHasAttr(Index, Attribute::NoUndef);
+}
+
 Error Reader::readParameter(SourceParameter Param, unsigned Number) {
   if (Error E = readOptions())
     return E;
@@ -205,6 +212,7 @@ Error Reader::readParameter(SourceParameter Param, unsigned Number) {
         What + " cannot be 'enzyme_out', which is for floats passed by value in reverse mode",
         "mark it 'enzyme_dup' and pass a shadow, or mark it 'enzyme_const'");
 
+  const bool IsUnknownPart = Param.Count == 1 && passesUnknownPart(Call, Next, Head);
   Expected<SmallVector<Value *>> Primal = take(Param, What);
   if (!Primal)
     return Primal.takeError();
@@ -223,6 +231,15 @@ Error Reader::readParameter(SourceParameter Param, unsigned Number) {
       Tangents.push_back({B.CreatePtrAdd(Tangents.back()[0], Stride)});
     else if (Error E = take(Param, "the shadow of " + What).moveInto(Tangents.emplace_back()))
       return E;
+
+  // The operands would fit a struct in two registers too, or one whose floats are in an integer.
+  const Argument *Second = &Head + 1;
+  const bool MayContinue =
+      Second != Target.arg_end() && mayBeUnknownPart(*Second) && peekMarker().empty() &&
+      (IsDup || (!IsOut && !Marker.empty() && !Second->getType()->isIntegerTy()));
+  if (IsUnknownPart && (MayContinue || (Head.getType()->isIntegerTy() && (IsDup || IsOut))))
+    return refuseRequest(What + " is a struct whose members optimized code no longer shows",
+                         "load the plugin in the compile step, or pass the struct by pointer");
 
   for (auto [Index, Part] : enumerate(Parts)) {
     Passed &P = Params[Part.getArgNo()];

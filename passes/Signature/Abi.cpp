@@ -12,7 +12,7 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr StringLiteral Continues = "fluxion-continues", Hides = "fluxion-hides-floats",
-                               Noted = "fluxion-abi-noted";
+                               Unknown = "fluxion-unknown-part", Noted = "fluxion-abi-noted";
 
 bool holdsFloats(const Type *Ty) {
   return Ty->isFloatingPointTy() || any_of(Ty->subtypes(), holdsFloats);
@@ -117,10 +117,18 @@ SmallVector<SourceParameter> sourceParameters(const Function &F) {
   return Found;
 }
 
+bool mayBeUnknownPart(const Argument &Param) {
+  if (Param.getParent()->hasFnAttribute(Noted))
+    return hasNote(Param, Unknown);
+  return !Param.hasAttribute(Attribute::NoUndef) && !placeOf(Param).Slot;
+}
+
 void rememberAbi(Function &F) {
   for (Argument &Param : F.args()) {
     if (continuesStruct(Param))
       Param.addAttr(Attribute::get(F.getContext(), Continues));
+    if (mayBeUnknownPart(Param))
+      Param.addAttr(Attribute::get(F.getContext(), Unknown));
     if (hidesFloats(Param))
       Param.addAttr(Attribute::get(F.getContext(), Hides));
   }

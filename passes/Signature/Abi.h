@@ -26,6 +26,9 @@ bool holdsFloats(const llvm::Type *Ty);
 bool hidesFloats(const llvm::Argument &Param);
 bool resultHidesFloats(const llvm::Function &F);
 
+/// Whether \p Param may be a part of a struct, and an optimizer has erased what would tell.
+bool mayBeUnknownPart(const llvm::Argument &Param);
+
 /// Keeps the answers above in attributes, before the body of \p F is optimized.
 void rememberAbi(llvm::Function &F);
 

@@ -1,0 +1,31 @@
+// Optimized code does not show which registers make up a struct. A guess would pair the operands of
+// a request wrongly, so that is an error.
+// RUN: %fluxion_cc -O2 %s -o %t && %t
+// RUN: %cc -O2 -emit-llvm -c %s -o %t.bc && not %fluxion_cc %t.bc -o %t 2>&1 | FileCheck %s
+// CHECK-DAG: 'product': argument 1 is a struct whose members optimized code no longer shows
+// CHECK-DAG: 'scaled': argument 1 is a struct whose members optimized code no longer shows
+#include "check.h"
+
+extern int enzyme_dup;
+
+struct factors {
+  const double *x, *y;
+};
+
+struct counted {
+  float value;
+  int count;
+};
+
+static double product(struct factors both) { return *both.x * *both.y; }
+static double scaled(struct counted c) { return (double)c.value * c.count; }
+
+int main(void) {
+  double x = 2, y = 3, dx = 0, dy = 0;
+  __enzyme_autodiff_void((void *)product, (struct factors){&x, &y}, (struct factors){&dx, &dy});
+  CHECK_CLOSE(dx, 3, 0);
+  CHECK_CLOSE(dy, 2, 0);
+  const struct counted point = {2, 5}, direction = {1, 0};
+  CHECK_CLOSE(__enzyme_fwddiff_double((void *)scaled, enzyme_dup, point, direction), 5, 0);
+  return CHECK_RESULT();
+}
