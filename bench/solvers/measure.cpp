@@ -35,6 +35,7 @@ static void measure(auto task, auto baseline, int calls = 1) {
   const auto milliseconds = [](auto run) {
     const std::clock_t start = std::clock();
     run();
+    asm volatile("" : : "r"(&run) : "memory"); // The results count as read.
     return 1e3 * double(std::clock() - start) / CLOCKS_PER_SEC;
   };
   const double before = peak_mebibytes();

@@ -1,6 +1,7 @@
 //===- Reruns.h - What a gradient must keep in order to run a checkpoint again ----------------===//
 // A step's *state* is the memory that it touches and that outlives it. To rerun a step, every write
 // to state since then is undone. So those writes are logged, and no state may be freed or popped.
+// State that steps allocate is *pooled*: its allocator is undone with it.
 //===------------------------------------------------------------------------------------------===//
 #ifndef FLUXION_ANALYSIS_RERUNS_H
 #define FLUXION_ANALYSIS_RERUNS_H
