@@ -238,8 +238,7 @@ Error Reader::readParameter(SourceParameter Param, unsigned Number) {
       Second != Target.arg_end() && mayBeUnknownPart(*Second) && peekMarker().empty() &&
       (IsDup || (!IsOut && !Marker.empty() && !Second->getType()->isIntegerTy()));
   if (IsUnknownPart && (MayContinue || (Head.getType()->isIntegerTy() && (IsDup || IsOut))))
-    return refuseRequest(What + " is a struct whose members optimized code no longer shows",
-                         "load the plugin in the compile step, or pass the struct by pointer");
+    return refuseErasedStruct(What);
 
   for (auto [Index, Part] : enumerate(Parts)) {
     Passed &P = Params[Part.getArgNo()];

@@ -2,6 +2,7 @@
 #include "Signature/Abi.h"
 
 #include "Support/Bytes.h"
+#include "Support/Diagnostics.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -120,7 +121,13 @@ SmallVector<SourceParameter> sourceParameters(const Function &F) {
 bool mayBeUnknownPart(const Argument &Param) {
   if (Param.getParent()->hasFnAttribute(Noted))
     return hasNote(Param, Unknown);
-  return !Param.hasAttribute(Attribute::NoUndef) && !placeOf(Param).Slot;
+  return !Param.hasAttribute(Attribute::NoUndef) && !Param.hasStructRetAttr() &&
+         !placeOf(Param).Slot;
+}
+
+Error refuseErasedStruct(const Twine &What) {
+  return refuseRequest(What + " is a struct whose members optimized code no longer shows",
+                       "load the plugin in the compile step, or pass the struct by pointer");
 }
 
 void rememberAbi(Function &F) {

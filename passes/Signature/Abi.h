@@ -28,6 +28,7 @@ bool resultHidesFloats(const llvm::Function &F);
 
 /// Whether \p Param may be a part of a struct, and an optimizer has erased what would tell.
 bool mayBeUnknownPart(const llvm::Argument &Param);
+llvm::Error refuseErasedStruct(const llvm::Twine &What);
 
 /// Keeps the answers above in attributes, before the body of \p F is optimized.
 void rememberAbi(llvm::Function &F);
