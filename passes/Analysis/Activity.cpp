@@ -77,6 +77,8 @@ Activity::Activity(const Program &P, const Job &Wanted, const MemoryGraph &G, co
     else if (Type *Declared = Load ? aliasType(*Load) : nullptr;
              Declared && Declared->isIntOrPtrTy())
       Varied.seal({Id, 0});
+    else if (Load && loadsDeclaredFloats(*Load))
+      Varied.declare(Id, floatMask(Load->getType()->getScalarType()));
   }
   findUseful(Wanted);
   findVaried(Wanted);

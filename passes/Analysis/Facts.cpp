@@ -64,8 +64,16 @@ void Facts::follow(Cell From, Cell To, uint64_t Size, bool Repeats) {
       for (int64_t Byte = std::max<int64_t>(At, 0); Byte < std::min(Last, End); ++Byte)
         Found.emplace_back(Byte, How.Fragment);
   });
+  const Mask Own = Declared[G.resolve(To).Node];
   for (auto [At, Kinds] : Found)
-    add(To + At, Kinds);
+    if (Own && Kinds != How.Fragment) {
+      const int64_t Width = How.Widths[countr_zero(Own)];
+      for (int64_t Part = At - (At % Width); Part < At + How.Widths[countr_zero(Kinds)];
+           Part += Width)
+        add(To + Part, Own);
+    } else {
+      add(To + At, Kinds);
+    }
 }
 
 void Facts::spread(function_ref<void(Value &)> Changed) {

@@ -20,11 +20,14 @@ public:
     bool IsDerivative = true; ///< Stops at the flows that carry no derivative.
   };
 
-  Facts(const MemoryGraph &G, Rules How) : G(G), How(How), Entries(G.size()), Sealed(G.size()) {}
+  Facts(const MemoryGraph &G, Rules How)
+      : G(G), How(How), Entries(G.size()), Sealed(G.size()), Declared(G.size()) {}
 
   void add(Cell C, Mask Kinds);
   /// Keeps flows from adding to the node of \p C.
   void seal(Cell C) { Sealed[C.Node] = true; }
+  /// Makes each whole scalar that flows into the register \p Id count as one of the kind \p Own.
+  void declare(NodeId Id, Mask Own) { Declared[Id] = Own; }
 
   /// Follows flows until nothing changes. \p Changed hears of each register that has new facts.
   void spread(llvm::function_ref<void(llvm::Value &)> Changed = nullptr);
@@ -44,6 +47,7 @@ private:
   Rules How;
   std::vector<std::map<int64_t, Mask>> Entries;
   std::vector<bool> Sealed;
+  std::vector<Mask> Declared;
   llvm::SetVector<NodeId> Touched;
 };
 

@@ -157,8 +157,7 @@ public:
   void visitGetElementPtrInst(GetElementPtrInst &GEP) { offset(cast<GEPOperator>(GEP)); }
 
   void visitLoadInst(LoadInst &Load) {
-    if (Type *Declared = aliasType(Load);
-        Declared == Load.getType() && Declared->isFloatingPointTy())
+    if (!Load.getType()->isVectorTy() && loadsDeclaredFloats(Load))
       G.edit(reg(&Load)).Flags |= Node::Number;
     if (loadsFloats(Load))
       G.edit(reg(&Load)).Flags |= Node::Pointerless;

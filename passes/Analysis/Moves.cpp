@@ -10,6 +10,16 @@ using namespace llvm;
 using namespace llvm::PatternMatch;
 
 namespace fluxion {
+
+static constexpr unsigned DeepestLook = 6;
+static constexpr uint64_t LargestTag = 4096;
+
+/// Whether \p I reads the low bits of an address, where a tree may keep a node's colour.
+static bool readsTag(const Instruction &I) {
+  const APInt *Mask = nullptr;
+  return match(&I, m_And(m_PtrToInt(m_Value()), m_APInt(Mask))) && Mask->ult(LargestTag);
+}
+
 namespace {
 
 class MoveFinder : public InstVisitor<MoveFinder> {
@@ -76,7 +86,7 @@ public:
   }
 
   void visitBinaryOperator(BinaryOperator &I) {
-    if (!I.getType()->isIntOrIntVectorTy() || addressOperand(I))
+    if (!I.getType()->isIntOrIntVectorTy() || addressOperand(I) || readsTag(I))
       return;
     if (I.isBitwiseLogicOp())
       return mask(I);
@@ -156,9 +166,6 @@ Moves movesOf(const Instruction &I) {
   return Finder.Found;
 }
 
-static constexpr unsigned DeepestLook = 6;
-static constexpr uint64_t LargestTag = 4096;
-
 static bool isWordArithmetic(const Value *V) {
   const auto *I = dyn_cast<BinaryOperator>(V);
   return I && I->getType()->isIntegerTy(64) &&
@@ -200,7 +207,8 @@ static Value *baseOf(const Instruction &I, bool Guess, unsigned Depth) {
   if (const auto *Mask = dyn_cast<ConstantInt>(First ? Y : X); Mask && I.isBitwiseLogicOp()) {
     const uint64_t Changed =
         I.getOpcode() == Instruction::And ? ~Mask->getZExtValue() : Mask->getZExtValue();
-    if (Changed >= LargestTag && !becomesPointer(I))
+    if ((I.getOpcode() == Instruction::And && ~Changed < LargestTag) ||
+        (Changed >= LargestTag && !becomesPointer(I)))
       return nullptr;
   }
   return First ? X : Y;
@@ -226,7 +234,9 @@ bool forgesAddress(const Instruction &I) {
     const auto *Source = dyn_cast<BinaryOperator>(I.getOperand(0));
     return Source && !addressOperand(*Source) && movesOf(*Source).Kind == Moves::Scrambled;
   }
-  return isWordArithmetic(&I) && I.getOpcode() == Instruction::Xor &&
+  return isWordArithmetic(&I) &&
+         (I.getOpcode() == Instruction::Xor ||
+          (I.getOpcode() == Instruction::Or && becomesPointer(I))) &&
          isAddress(I.getOperand(0), false, 0) && isAddress(I.getOperand(1), false, 0) && isKept(I);
 }
 

@@ -96,12 +96,14 @@ static bool isUnderstood(const IntrinsicInst &Call) {
 
 /// Whether the bytes of active floats go into a string through \p Call, which handles text.
 static bool hidesFloatsInText(const Findings &Found, const CallBase &Call) {
+  const StringRef Name = Call.getCalledOperand()->getName();
+  if (!Name.contains("12basic_string"))
+    return false;
   if (const std::optional<Cell> Bytes = Found.Graph.pointeeOf(&Call))
     if (const Node &N = Found.Graph[Bytes->Node];
         N.is(Node::Written) && Found.Active.isAdopted(N) && Found.Active.isVaried(Bytes->Node))
       return true;
   // Such a member takes a pointer to characters, and then a count.
-  const StringRef Name = Call.getCalledOperand()->getName();
   if (!Name.starts_with("_ZNSt7__cxx1112basic_string") || !Name.contains("PKcm"))
     return false;
   return any_of(seq<unsigned>(1, Call.arg_size() - 1), [&](unsigned Index) {

@@ -127,8 +127,11 @@ private:
   void addUses(Instruction &I) {
     const Moves::KindType Kind = movesOf(I).Kind;
     const std::optional<Cell> Register = G.registerOf(&I);
-    if (isa<LoadInst>(I) && G[Register->Node].is(Node::Number) && I.getType()->isFloatingPointTy())
+    // Memory that has floats of several types must not lend them all to what it is filled from.
+    if (isa<LoadInst>(I) && loadsDeclaredFloats(I)) {
+      Found.Floats.seal(*Register);
       return addType(&I);
+    }
     const auto *Call = dyn_cast<CallBase>(&I);
     const bool OnlyMoves =
         (Kind != Moves::None && Kind != Moves::Scrambled) || FloatBits.contains(&I) ||

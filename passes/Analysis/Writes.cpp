@@ -42,7 +42,7 @@ public:
       Plan.Slots.clear();
     if (IsSeen)
       settleByDeclaration(Moved);
-    if (Moved.HasTwoWidths)
+    if (Moved.HasTwoWidths && !settleWidths(Moved))
       return refuseTwoWidths(Write);
     Plan.Moved = Moved;
     const auto IsActive = [&](uint64_t Slot) {
@@ -52,8 +52,7 @@ public:
       return refuseLayout(Write);
 
     BitVector Rest = Open;
-    for (const Piece Lane : Plan.Moved)
-      Open.reset(Lane.Offset, Lane.Offset + byteSize(DL, Lane.Ty));
+    Open.reset(bytesOf(Plan.Moved));
     for (const uint64_t Slot : Plan.Slots) {
       Rest.set(Slot, std::min(Slot + PointerSize, Plan.Window));
       if (!KeepsSeeds)
@@ -67,8 +66,7 @@ public:
     Plan.Cleared = spansOf(Open);
     if (!IsSeen)
       return Plan;
-    for (const Piece Lane : Plan.Moved)
-      Rest.set(Lane.Offset, Lane.Offset + byteSize(DL, Lane.Ty));
+    Rest |= bytesOf(Plan.Moved);
     Plan.Mirrored = spansOf(Rest.flip());
     if (hasUnknownBytes(Rest))
       return refuseLayout(Write);
@@ -140,6 +138,32 @@ private:
       }
     }
     Moved.HasTwoWidths &= !Moved.empty();
+  }
+
+  /// Takes the floats of a copy from the declaration of either end, if that covers them all.
+  bool settleWidths(Lanes &Moved) const {
+    const auto *Copy = dyn_cast<MemTransferInst>(&Write);
+    if (!Copy || Plan.Repeats)
+      return false;
+    const BitVector Active = bytesOf(Moved);
+    for (const Value *End : {Copy->getRawDest(), Copy->getRawSource()}) {
+      Pieces Declared = declaredLayout(DL, End, Plan.Window);
+      if (Active.test(bytesOf(Declared))) // It has bytes that are not declared.
+        continue;
+      erase_if(Declared, [&](Piece Scalar) {
+        return !Scalar.Ty->isFloatingPointTy() || !Active[Scalar.Offset];
+      });
+      Moved = {Declared};
+      return true;
+    }
+    return false;
+  }
+
+  BitVector bytesOf(ArrayRef<Piece> Scalars) const {
+    BitVector Bytes(Plan.Window);
+    for (const Piece Scalar : Scalars)
+      Bytes.set(Scalar.Offset, Scalar.Offset + byteSize(DL, Scalar.Ty));
+    return Bytes;
   }
 
   /// A span of a plan that repeats ends with its element, as the last repetition may.

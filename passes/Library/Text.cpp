@@ -44,6 +44,7 @@ static constexpr StringLiteral Scopes[] = {"basic_string",
                                            "basic_regex",
                                            "regex_error",
                                            "random_device",
+                                           "condition_variable",
                                            "exception",
                                            "bad_alloc",
                                            "bad_array_new_length",
@@ -99,7 +100,7 @@ static StringRef consumeSourceName(StringRef &Mangled) {
 }
 
 static bool isTextMember(StringRef Name, bool HasBody) {
-  Name.consume_front("K");
+  Name = Name.ltrim("KRO"); // const, & and &&.
   // The abbreviations of ostream, istream, iostream and the old string; then allocator<char>, whose
   // inline members also serve vector<char>.
   if (Name.starts_with("So") || Name.starts_with("Si") || Name.starts_with("Sd") ||

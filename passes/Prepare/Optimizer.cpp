@@ -10,6 +10,7 @@
 #include "Support/Promote.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -52,6 +53,20 @@ static void foldExtractions(Function &F) {
       I->replaceAllUsesWith(Member);
       I->eraseFromParent();
     }
+}
+
+/// An address that is rounded as `a / n * n` is seen to stay in its block as `a - a % n`.
+static void restateRoundings(Function &F) {
+  using namespace PatternMatch;
+  for (IntToPtrInst *Address : collect<IntToPtrInst>(F)) {
+    Value *Whole = nullptr, *Unit = nullptr, *Rounded = Address->getOperand(0);
+    IRBuilder<> B(Address);
+    if (match(Rounded, m_c_Mul(m_UDiv(m_Value(Whole), m_Value(Unit)), m_Deferred(Unit))))
+      Address->setOperand(0, B.CreateSub(Whole, B.CreateURem(Whole, Unit)));
+    else if (match(Rounded, m_Shl(m_LShr(m_Value(Whole), m_Value(Unit)), m_Deferred(Unit))))
+      Address->setOperand(
+          0, B.CreateAnd(Whole, B.CreateShl(Constant::getAllOnesValue(Whole->getType()), Unit)));
+  }
 }
 
 /// SROA would walk the whole function once for each of these.
@@ -116,6 +131,7 @@ void Optimizer::promote(Function &F) {
   bindUnionWords(F);
   Passes->run(F, "sroa<modify-cfg>");
   foldExtractions(F);
+  restateRoundings(F);
   hideEqualities(F);
 }
 

@@ -1,6 +1,7 @@
 //===- TypeHints.cpp - What the source declared about the bytes that an access touches --------===//
 #include "Prepare/TypeHints.h"
 
+#include "Rules/MathRules.h"
 #include "Support/Editing.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -66,6 +67,26 @@ Pieces declaredScalars(const DataLayout &DL, Type *Element, uint64_t Size) {
   return Scalars;
 }
 
+Pieces declaredLayout(const DataLayout &DL, const Value *Pointer, uint64_t Size) {
+  APInt Offset(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
+  Type *Whole = isa<GEPOperator>(Pointer) ? nullptr : declaredPointee(Pointer);
+  // A run of members begins at the address of its first, whose type says nothing of the others.
+  for (const GEPOperator *GEP = nullptr; !Whole && (GEP = dyn_cast<GEPOperator>(Pointer));) {
+    Pointer = GEP->getPointerOperand();
+    if (!GEP->accumulateConstantOffset(DL, Offset) || Offset.isNegative())
+      return {};
+    Whole = isa<AllocaInst, GlobalVariable>(Pointer)    ? declaredPointee(Pointer)
+            : GEP->getSourceElementType()->isStructTy() ? informative(GEP->getSourceElementType())
+                                                        : nullptr;
+  }
+  const uint64_t Start = Offset.getZExtValue();
+  Pieces Scalars;
+  for (const Piece Scalar : declaredScalars(DL, Whole, SaturatingAdd(Start, Size)))
+    if (Scalar.Offset >= Start && !Scalar.Ty->isIntegerTy(8))
+      Scalars.push_back({Scalar.Offset - Start, Scalar.Ty});
+  return Scalars;
+}
+
 /// The type by which \p Pointer is indexed, if it is only one.
 static Type *indexedType(const Value *Pointer) {
   constexpr unsigned MostUses = 32;
@@ -95,19 +116,54 @@ void hintCopiedTypes(Function &F) {
   }
 }
 
+/// Whether \p Pointer leads into a union, or into the struct by which the ABI passes a value.
+static bool isPunned(const Value *Pointer) {
+  const auto *GEP = dyn_cast<GEPOperator>(Pointer);
+  Type *Ty = GEP ? GEP->getSourceElementType() : nullptr;
+  if (const auto *Slot = dyn_cast<AllocaInst>(Pointer))
+    Ty = Slot->getAllocatedType();
+  else if (const auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    Ty = Global->getValueType();
+  return Ty && (!informative(Ty) || (Ty->isStructTy() && cast<StructType>(Ty)->isLiteral()) ||
+                (GEP && isPunned(GEP->getPointerOperand())));
+}
+
 void hintLoadedFloats(Function &F) {
-  SmallPtrSet<const Value *, 16> Promotable;
-  for (const AllocaInst *Slot : collect<AllocaInst>(F))
-    if (isAllocaPromotable(Slot))
-      Promotable.insert(Slot);
-  if (Promotable.empty())
+  if (none_of(collect<AllocaInst>(F), isAllocaPromotable))
     return;
-  for (LoadInst *Load : collect<LoadInst>(F))
-    if (Load->getType()->isFPOrFPVectorTy() && !Promotable.contains(Load->getPointerOperand()))
-      Load->setMetadata(FloatsKind, MDNode::get(F.getContext(), {}));
+  for (LoadInst *Load : collect<LoadInst>(F)) {
+    Type *Ty = Load->getType();
+    if (!Ty->isFPOrFPVectorTy())
+      continue;
+    // Alias tags say the same, but only an optimizing compile has them.
+    const bool IsDeclared = Ty->isFloatingPointTy() && !Load->hasMetadata(LLVMContext::MD_tbaa) &&
+                            Load->getAlign() >= F.getDataLayout().getABITypeAlign(Ty) &&
+                            !isPunned(Load->getPointerOperand());
+    Metadata *Declared = MDString::get(F.getContext(), "declared");
+    Load->setMetadata(FloatsKind,
+                      MDNode::get(F.getContext(), ArrayRef(&Declared, IsDeclared ? 1 : 0)));
+  }
 }
 
 bool loadsFloats(const Instruction &Load) { return Load.getMetadata(FloatsKind); }
+
+/// Whether \p V is seen to be computed with or stored as the floats that its type says.
+static bool keepsType(const Value &V, unsigned Depth = 0) {
+  constexpr unsigned DeepestLook = 3;
+  return all_of(V.users(), [&](const User *U) {
+    if (isa<ShuffleVectorInst, ExtractElementInst, InsertElementInst, PHINode, SelectInst>(U))
+      return Depth < DeepestLook && keepsType(*U, Depth + 1);
+    return isa<StoreInst, FCmpInst>(U) || mathRuleFor(*cast<Instruction>(U));
+  });
+}
+
+bool loadsDeclaredFloats(const Instruction &Load) {
+  const MDNode *Hint = Load.getMetadata(FloatsKind);
+  if (Load.getType()->isVectorTy())
+    return Hint && keepsType(Load);
+  return Load.getType()->isFloatingPointTy() &&
+         (aliasType(Load) == Load.getType() || (Hint && Hint->getNumOperands()));
+}
 
 void removeTypeHints(Function &F) {
   for (const StringRef Name : {HintKind, FloatsKind})

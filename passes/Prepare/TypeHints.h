@@ -16,6 +16,8 @@ void hintLoadedFloats(llvm::Function &F);
 
 /// Whether the source declared that \p Load gives floats, though perhaps of another width.
 bool loadsFloats(const llvm::Instruction &Load);
+/// Whether the source loads floats of this very type, and not bytes that travel as such.
+bool loadsDeclaredFloats(const llvm::Instruction &Load);
 
 void removeTypeHints(llvm::Function &F);
 
@@ -32,6 +34,10 @@ llvm::Type *declaredPointee(const llvm::Value *Pointer);
 /// The scalars in the first \p Size bytes of an array of \p Element, which may be null. Unions are
 /// left out, and a long array is cut short.
 Pieces declaredScalars(const llvm::DataLayout &DL, llvm::Type *Element, uint64_t Size);
+
+/// The same for the \p Size bytes at \p Pointer, if it leads into a variable or a struct. Bytes,
+/// which may store anything, are left out too.
+Pieces declaredLayout(const llvm::DataLayout &DL, const llvm::Value *Pointer, uint64_t Size);
 
 /// The scalar type under which TBAA files \p Access, or null. Integers count only as
 /// members of a struct, since programs read floats through casts to them.

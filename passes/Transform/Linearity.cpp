@@ -134,7 +134,12 @@ private:
     const auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Source));
     if (Table && Table->isConstant() && Table->hasDefinitiveInitializer())
       Source = Table->getInitializer();
-    return !Plan->Cleared.empty() && !Active.isVaried(Source) && !isZeroOrUndefined(Source);
+    // The header makes a zero by copying a value for its shape, and clearing that.
+    const auto MakesZero = [](const Frame &Caller) {
+      return Caller.Function && Caller.Function->getName().starts_with("_ZN7fluxion12zero_tangent");
+    };
+    return !Plan->Cleared.empty() && !Active.isVaried(Source) && !isZeroOrUndefined(Source) &&
+           none_of(framesOf(Write), MakesZero);
   }
 
   const Findings &Found;

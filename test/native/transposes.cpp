@@ -39,6 +39,9 @@ int main() {
   CHECK_CLOSE(fx::transpose([](auto x) { return x / 4; }, fx::like(0.0f))(1), 0.25, 0);
 
   // A transpose is a function like any other.
+  const auto differences_t = fx::transpose(differences, fx::like(Vector(3)));
+  const auto wrapped = [&](const Vector &y) { return differences_t(y); };
+  CHECK_CLOSE(fx::transpose(wrapped, fx::like(Vector(2)))(Vector{1, 3, 7}).at(1), 4, 0);
   const auto apply_t = fx::transpose(&Gain::apply, fx::wrt<1>);
   CHECK_CLOSE(fx::transpose(apply_t, fx::wrt<1>)(Gain{4}, 3), 12, 0);
   CHECK_CLOSE(fx::gradient([&](double t) { return t * apply_t(Gain{t}, t); }, 2.0), 12, 0);
