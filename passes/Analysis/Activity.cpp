@@ -70,17 +70,22 @@ Activity::Activity(const Program &P, const Job &Wanted, const MemoryGraph &G, co
       Varied(G, {FloatWidths, Facts::Forward, FragmentMask}),
       Useful(G, {FloatWidths, Facts::Backward, FragmentMask}),
       Singular(G, {FloatWidths, Facts::Forward, 0, false}) {
-  for (const NodeId Id : seq<NodeId>(0, G.size())) {
-    const auto *Load = dyn_cast_or_null<LoadInst>(G[Id].Register);
+  for (const NodeId Id : seq<NodeId>(0, G.size()))
     if (G.isRoot(Id) && !G[Id].Register)
       Memory.push_back(Id);
-    else if (Type *Declared = Load ? aliasType(*Load) : nullptr;
-             Declared && Declared->isIntOrPtrTy())
-      Varied.seal({Id, 0});
-    else if (Load && loadsDeclaredFloats(*Load))
-      Varied.declare(Id, floatMask(Load->getType()->getScalarType()));
-  }
   findUseful(Wanted);
+  for (const NodeId Id : seq<NodeId>(0, G.size())) {
+    const auto *Load = dyn_cast_or_null<LoadInst>(G[Id].Register);
+    if (Load && loadsDeclaredFloats(*Load)) {
+      Varied.declare(Id, floatMask(Load->getType()->getScalarType()));
+    } else if (Load && loadsDeclaredType(*Load)) {
+      // An integer or a pointer may carry a float's bits, but is not taken for two widths at once.
+      if (!Useful.any(Id))
+        Varied.seal({Id, 0});
+      else if (byteSize(DL, Load->getType()) == sizeof(double))
+        Varied.declare(Id, floatMask(Type::getDoubleTy(Load->getContext())));
+    }
+  }
   findVaried(Wanted);
   findSingular();
 }
@@ -90,11 +95,22 @@ void Activity::addAllFloats(Facts &To, NodeId Id) const {
     To.add({Id, Offset}, Kinds);
 }
 
+static Facts::Mask kindsIn(const Facts &Of, ArrayRef<NodeId> Nodes) {
+  Facts::Mask All = 0;
+  for (const NodeId Id : Nodes)
+    for (const Facts::Mask Kinds : make_second_range(Of.entriesOf(Id)))
+      All |= Kinds;
+  return All;
+}
+
 void Activity::addAliases(Facts &To, uint64_t Nameless, bool Named) const {
+  // An alias brings no new type of float into the program, only the bytes of another.
+  const Facts::Mask Present = kindsIn(To, Memory);
   for (const NodeId Id : Memory)
     if (const Node &N = G[Id]; (N.Regions & Nameless) ||
                                (Named && N.is(Node::Foreign) && (N.Regions & Node::GlobalRegion)))
-      addAllFloats(To, Id);
+      for (auto [Offset, Kinds] : Known.Floats.entriesOf(Id))
+        To.add({Id, Offset}, Kinds & Present ? Kinds & Present : FragmentMask);
 }
 
 void Activity::addRemoteFloats(Facts &To) const {
@@ -120,9 +136,11 @@ void Activity::findUseful(const Job &Wanted) {
         if (Arg->getType()->isIntegerTy(64) && !Call->isIndirectCall() && isOpaque(P, *Call))
           addComputed(Useful, G, DL, Arg);
 
-  std::pair<uint64_t, bool> Read{0, false}, Before;
+  uint64_t Nameless = 0;
+  bool Named = false;
+  std::tuple<uint64_t, bool, Facts::Mask> Before, After;
   do {
-    Before = Read;
+    Before = After;
     Useful.spread([&](Value &V) {
       if (const auto *I = dyn_cast<Instruction>(&V))
         for (const Value *Operand : computedFrom(*I))
@@ -130,11 +148,12 @@ void Activity::findUseful(const Job &Wanted) {
     });
     for (const NodeId Id : Memory)
       if (Useful.any(Id)) {
-        Read.first |= G[Id].is(Node::Foreign) ? G[Id].Regions : 0;
-        Read.second |= (G[Id].Regions & Node::GlobalRegion) != 0;
+        Nameless |= G[Id].is(Node::Foreign) ? G[Id].Regions : 0;
+        Named |= (G[Id].Regions & Node::GlobalRegion) != 0;
       }
-    addAliases(Useful, Read.first, Read.second);
-  } while (Read != Before);
+    After = {Nameless, Named, kindsIn(Useful, Memory)};
+    addAliases(Useful, Nameless, Named);
+  } while (After != Before);
 }
 
 /// The regions in which \p I stores active data, or a pointer to some, through a foreign pointer.
@@ -222,10 +241,10 @@ void Activity::findVaried(const Job &Wanted) {
     for (const Instruction &I : instructions(*F))
       if (isa<StoreInst, MemTransferInst, AtomicRMWInst>(I))
         Writes.push_back(&I);
-  std::pair<uint64_t, bool> Before;
+  std::tuple<uint64_t, bool, Facts::Mask> Before, After;
   bool InNamed = false;
   do {
-    Before = {Adopting, InNamed};
+    Before = After;
     spreadForward(Varied, G, DL);
     for (const Instruction *Write : Writes)
       Adopting |= regionsWrittenBy(*Write);
@@ -233,8 +252,9 @@ void Activity::findVaried(const Job &Wanted) {
       return G[Id].is(Node::Written) && G[Id].is(Node::Exposed) && G[Id].hasMutableGlobal() &&
              isActive(Id);
     });
+    After = {Adopting, InNamed, kindsIn(Varied, Memory)};
     addAliases(Varied, Adopting, InNamed);
-  } while ((IsChoosing && followRules(Rules)) || Before != std::pair(Adopting, InNamed));
+  } while ((IsChoosing && followRules(Rules)) || Before != After);
 }
 
 void Activity::findSingular() {

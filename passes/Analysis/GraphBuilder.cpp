@@ -157,7 +157,8 @@ public:
   void visitGetElementPtrInst(GetElementPtrInst &GEP) { offset(cast<GEPOperator>(GEP)); }
 
   void visitLoadInst(LoadInst &Load) {
-    if (!Load.getType()->isVectorTy() && loadsDeclaredFloats(Load))
+    if (Type *Declared = aliasType(Load);
+        Declared == Load.getType() && Declared->isFloatingPointTy())
       G.edit(reg(&Load)).Flags |= Node::Number;
     if (loadsFloats(Load))
       G.edit(reg(&Load)).Flags |= Node::Pointerless;

@@ -140,14 +140,22 @@ private:
     Moved.HasTwoWidths &= !Moved.empty();
   }
 
-  /// Takes the floats of a copy from the declaration of either end, if that covers them all.
+  /// Takes the floats of a copy from what the source says of either end, if that covers them all.
   bool settleWidths(Lanes &Moved) const {
     const auto *Copy = dyn_cast<MemTransferInst>(&Write);
-    if (!Copy || Plan.Repeats)
+    if (!Copy)
       return false;
+    SmallVector<Pieces> Layouts;
+    if (!Plan.Repeats)
+      for (const Value *End : {Copy->getRawDest(), Copy->getRawSource()})
+        Layouts.push_back(declaredLayout(DL, End, Plan.Window));
+    if (Type *Element = hintedElementType(*Copy);
+        Element && Plan.Window % DL.getTypeAllocSize(Element) == 0)
+      Layouts.push_back(declaredScalars(DL, Element, Plan.Window));
     const BitVector Active = bytesOf(Moved);
-    for (const Value *End : {Copy->getRawDest(), Copy->getRawSource()}) {
-      Pieces Declared = declaredLayout(DL, End, Plan.Window);
+    for (Pieces &Declared : Layouts) {
+      erase_if(Declared,
+               [](Piece Scalar) { return Scalar.Ty->isIntegerTy(8); }); // They may store anything.
       if (Active.test(bytesOf(Declared))) // It has bytes that are not declared.
         continue;
       erase_if(Declared, [&](Piece Scalar) {

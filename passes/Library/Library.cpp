@@ -55,15 +55,21 @@ static StringRef tableName(const Function &F) {
   return Name;
 }
 
-/// Printing, the clock, seeds and allocation errors of Rust's standard library, in either of its
-/// manglings.
-static bool isInertInRust(StringRef Name) {
-  static constexpr StringLiteral Paths[] = {
-      "3std2io5stdio6_print",    "3std2io5stdio6__print", "3std2io5stdio7_eprint",
-      "3std2io5stdio7__eprint",  "19hashmap_random_keys", "11Fallibility17capacity_overflow",
-      "11Fallibility9alloc_err", "7Instant3now"};
-  return (Name.starts_with("_R") || Name.starts_with("_ZN")) &&
-         any_of(Paths, [&](StringRef Path) { return Name.contains(Path); });
+/// The parts of Rust's standard library that pass on no derivative, in either of its manglings.
+static Effect effectInRust(StringRef Name) {
+  static constexpr StringLiteral Inert[] = {
+      "3std2io5stdio6_print",    "3std2io5stdio6__print",
+      "3std2io5stdio7_eprint",   "3std2io5stdio7__eprint",
+      "19hashmap_random_keys",   "11Fallibility17capacity_overflow",
+      "11Fallibility9alloc_err", "7Instant3now",
+      "5Mutex14lock_contended",  "5Mutex4wake",
+      "17is_zero_slow_path"};
+  const auto Has = [&](StringRef Path) { return Name.contains(Path); };
+  if (!Name.starts_with("_R") && !Name.starts_with("_ZN"))
+    return Effect::Unknown;
+  if (Has("3fmt6format12format_inner") || (Has("5alloc6string") && Has("5Clone5clone")))
+    return Effect::Inactive; // These return a string.
+  return any_of(Inert, Has) ? Effect::Inert : Effect::Unknown;
 }
 
 static bool fits(const LibraryCall &Row, const Function &F) {
@@ -87,8 +93,9 @@ LibraryCall describe(const Function &F) {
         (IsAllocator && !F.hasLocalLinkage()))
       return Row->second;
   }
-  if (F.isDeclaration() && isInertInRust(Name))
-    return {Effect::Inert, ""};
+  if (const Effect Kind = F.isDeclaration() ? effectInRust(Name) : Effect::Unknown;
+      Kind != Effect::Unknown)
+    return {Kind, ""};
   if (F.isDeclarationForLinker() && Name.starts_with("_Fortran"))
     for (auto [Prefix, Row] : Families)
       if (Name.starts_with(Prefix))

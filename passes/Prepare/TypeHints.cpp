@@ -15,7 +15,8 @@ using namespace llvm;
 
 namespace fluxion {
 
-static constexpr StringLiteral HintKind = "fluxion.element", FloatsKind = "fluxion.floats";
+static constexpr StringLiteral HintKind = "fluxion.element", FloatsKind = "fluxion.floats",
+                               DeclaredName = "as declared";
 
 /// Strips arrays, and gives null for bytes, unions and other types that say nothing.
 static Type *informative(Type *Ty) {
@@ -82,7 +83,7 @@ Pieces declaredLayout(const DataLayout &DL, const Value *Pointer, uint64_t Size)
   const uint64_t Start = Offset.getZExtValue();
   Pieces Scalars;
   for (const Piece Scalar : declaredScalars(DL, Whole, SaturatingAdd(Start, Size)))
-    if (Scalar.Offset >= Start && !Scalar.Ty->isIntegerTy(8))
+    if (Scalar.Offset >= Start)
       Scalars.push_back({Scalar.Offset - Start, Scalar.Ty});
   return Scalars;
 }
@@ -128,24 +129,45 @@ static bool isPunned(const Value *Pointer) {
                 (GEP && isPunned(GEP->getPointerOperand())));
 }
 
+/// The name of the scalar type in the alias tag of \p Access, if it has one.
+static StringRef aliasName(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  const auto *Scalar =
+      Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name = Scalar ? dyn_cast<MDString>(Scalar->getOperand(0)) : nullptr;
+  return Name ? Name->getString() : "";
+}
+
+/// An alias tag that rules nothing out. LLVM would drop other metadata when it merges two loads.
+static MDNode *declaredTag(LLVMContext &C) {
+  MDBuilder Builder(C);
+  MDNode *Ty = Builder.createTBAAScalarTypeNode(DeclaredName, Builder.createTBAARoot("Fluxion"));
+  return Builder.createTBAAStructTagNode(Ty, Ty, 0);
+}
+
 void hintLoadedFloats(Function &F) {
   if (none_of(collect<AllocaInst>(F), isAllocaPromotable))
     return;
+  MDNode *Declared = declaredTag(F.getContext());
   for (LoadInst *Load : collect<LoadInst>(F)) {
     Type *Ty = Load->getType();
-    if (!Ty->isFPOrFPVectorTy())
-      continue;
-    // Alias tags say the same, but only an optimizing compile has them.
-    const bool IsDeclared = Ty->isFloatingPointTy() && !Load->hasMetadata(LLVMContext::MD_tbaa) &&
-                            Load->getAlign() >= F.getDataLayout().getABITypeAlign(Ty) &&
-                            !isPunned(Load->getPointerOperand());
-    Metadata *Declared = MDString::get(F.getContext(), "declared");
-    Load->setMetadata(FloatsKind,
-                      MDNode::get(F.getContext(), ArrayRef(&Declared, IsDeclared ? 1 : 0)));
+    if (Ty->isFPOrFPVectorTy())
+      Load->setMetadata(FloatsKind, MDNode::get(F.getContext(), {}));
+    // Only an optimizing compile has tags of its own.
+    if (Ty->isSingleValueType() && !Ty->isVectorTy() && !Load->hasMetadata(LLVMContext::MD_tbaa) &&
+        Load->getAlign() >= F.getDataLayout().getABITypeAlign(Ty) &&
+        !isPunned(Load->getPointerOperand()))
+      Load->setMetadata(LLVMContext::MD_tbaa, Declared);
   }
 }
 
 bool loadsFloats(const Instruction &Load) { return Load.getMetadata(FloatsKind); }
+
+bool loadsDeclaredType(const Instruction &Load) {
+  const StringRef Name = aliasName(Load);
+  return aliasType(Load) == Load.getType() || Name == DeclaredName ||
+         (Name.starts_with("long") && Load.getType()->isIntegerTy(64));
+}
 
 /// Whether \p V is seen to be computed with or stored as the floats that its type says.
 static bool keepsType(const Value &V, unsigned Depth = 0) {
@@ -158,17 +180,17 @@ static bool keepsType(const Value &V, unsigned Depth = 0) {
 }
 
 bool loadsDeclaredFloats(const Instruction &Load) {
-  const MDNode *Hint = Load.getMetadata(FloatsKind);
-  if (Load.getType()->isVectorTy())
-    return Hint && keepsType(Load);
-  return Load.getType()->isFloatingPointTy() &&
-         (aliasType(Load) == Load.getType() || (Hint && Hint->getNumOperands()));
+  return Load.getType()->isVectorTy()
+             ? loadsFloats(Load) && keepsType(Load)
+             : Load.getType()->isFloatingPointTy() && loadsDeclaredType(Load);
 }
 
 void removeTypeHints(Function &F) {
-  for (const StringRef Name : {HintKind, FloatsKind})
-    for (const unsigned Kind = F.getContext().getMDKindID(Name); Instruction &I : instructions(F))
-      I.setMetadata(Kind, nullptr);
+  LLVMContext &C = F.getContext();
+  const unsigned Kinds[] = {C.getMDKindID(HintKind), C.getMDKindID(FloatsKind)};
+  for (const MDNode *Declared = declaredTag(C); Instruction &I : instructions(F))
+    I.eraseMetadataIf(
+        [&](unsigned Kind, MDNode *Node) { return is_contained(Kinds, Kind) || Node == Declared; });
 }
 
 void widenFortranAliasTypes(Function &F) {
@@ -198,27 +220,21 @@ Type *hintedElementType(const Instruction &Copy) {
 }
 
 Type *aliasType(const Instruction &Access) {
-  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  const auto *Scalar =
-      Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-  const auto *Name = Scalar ? dyn_cast<MDString>(Scalar->getOperand(0)) : nullptr;
-  if (!Name)
-    return nullptr;
+  const StringRef Name = aliasName(Access);
   LLVMContext &C = Access.getContext();
-  if (Name->getString() == "float")
+  if (Name == "float")
     return Type::getFloatTy(C);
-  if (Name->getString() == "double")
+  if (Name == "double")
     return Type::getDoubleTy(C);
-  if (const StringRef Text = Name->getString(); // Such as "any pointer" and "p1 double".
-      Text.ends_with(" pointer") || (Text.size() > 2 && Text[0] == 'p' && isDigit(Text[1])))
+  // Such as "any pointer" and "p1 double".
+  if (Name.ends_with(" pointer") || (Name.size() > 2 && Name[0] == 'p' && isDigit(Name[1])))
     return PointerType::getUnqual(C);
-  if (Tag->getOperand(0) == Scalar)
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  if (Name.empty() || Tag->getOperand(0) == Tag->getOperand(1))
     return nullptr;
-  if (Name->getString() == "int")
+  if (Name == "int")
     return Type::getInt32Ty(C);
-  return Name->getString().starts_with("long") && Name->getString() != "long double"
-             ? Type::getInt64Ty(C)
-             : nullptr;
+  return Name.starts_with("long") && Name != "long double" ? Type::getInt64Ty(C) : nullptr;
 }
 
 } // namespace fluxion

@@ -16,7 +16,9 @@ void hintLoadedFloats(llvm::Function &F);
 
 /// Whether the source declared that \p Load gives floats, though perhaps of another width.
 bool loadsFloats(const llvm::Instruction &Load);
-/// Whether the source loads floats of this very type, and not bytes that travel as such.
+/// Whether the source loads a scalar of this very type, and not bytes that travel as one.
+bool loadsDeclaredType(const llvm::Instruction &Load);
+/// The same for a float or a vector of floats.
 bool loadsDeclaredFloats(const llvm::Instruction &Load);
 
 void removeTypeHints(llvm::Function &F);
@@ -35,8 +37,7 @@ llvm::Type *declaredPointee(const llvm::Value *Pointer);
 /// left out, and a long array is cut short.
 Pieces declaredScalars(const llvm::DataLayout &DL, llvm::Type *Element, uint64_t Size);
 
-/// The same for the \p Size bytes at \p Pointer, if it leads into a variable or a struct. Bytes,
-/// which may store anything, are left out too.
+/// The same for the \p Size bytes at \p Pointer, if it leads into a variable or a struct.
 Pieces declaredLayout(const llvm::DataLayout &DL, const llvm::Value *Pointer, uint64_t Size);
 
 /// The scalar type under which TBAA files \p Access, or null. Integers count only as

@@ -278,6 +278,30 @@ void MODEL(Spread)(struct array *result, const struct array *source, int dim, in
   deepen(result);
 }
 
+// The result is a scalar or an array, as the mold is. Bytes that the source lacks are undefined.
+void MODEL(Transfer)(struct array *result, const struct array *source, const struct array *mold,
+                     SOURCE) {
+  const size_t bytes = size_of(source) * source->element_size, size = mold->element_size;
+  need(is_contiguous(source), "TRANSFER needs a contiguous source here");
+  begin_result(result, mold->rank > 0, size);
+  EACH_DIMENSION(result->rank, result->dim[k].extent = size ? (bytes + size - 1) / size : 0);
+  allocate(result);
+  memcpy(result->base, source->base, mold->rank || bytes < size ? bytes : size);
+}
+
+// Input may leave a variable alone. No parser gives the NaN with which this finds that out.
+#define DEFINE_INPUT(Name, type, bits_type)                                                        \
+  bool _FortranA##Name(void *cookie, bits_type *to);                                               \
+  bool MODEL(Name)(void *cookie, type *to) {                                                       \
+    bits_type bits = -1;                                                                           \
+    const bool succeeds = _FortranA##Name(cookie, &bits);                                          \
+    if (bits != -1)                                                                                \
+      memcpy(to, &bits, sizeof *to);                                                               \
+    return succeeds;                                                                               \
+  }
+DEFINE_INPUT(ioInputReal32, float, int32_t)
+DEFINE_INPUT(ioInputReal64, double, int64_t)
+
 // Each line moves by its element of `shifts`, or by `shift` if there are none.
 HELPER void shift_lines(struct array *result, const struct array *source,
                         const struct array *shifts, int64_t shift, int dim, bool wraps,
@@ -362,6 +386,25 @@ void MODEL(Unpack)(struct array *result, const struct array *values, const struc
 
 DEFINE_SCALARS(4, float, f)
 DEFINE_SCALARS(8, double, )
+
+// A model itself would call the real __divdc3, which has no derivative.
+#define DEFINE_COMPLEX_POWER(Name, type, integer)                                                  \
+  HELPER type Name##_inverse(type z) { return 1 / z; }                                             \
+  type MODEL(Name)(type z, integer n) {                                                            \
+    type power = 1;                                                                                \
+    for (integer rest = n; rest; rest /= 2) {                                                      \
+      if (rest % 2)                                                                                \
+        power *= z;                                                                                \
+      if (rest / 2)                                                                                \
+        z *= z;                                                                                    \
+    }                                                                                              \
+    return n < 0 ? Name##_inverse(power) : power;                                                  \
+  }
+
+DEFINE_COMPLEX_POWER(cpowi, float complex, int32_t)
+DEFINE_COMPLEX_POWER(zpowi, double complex, int32_t)
+DEFINE_COMPLEX_POWER(cpowk, float complex, int64_t)
+DEFINE_COMPLEX_POWER(zpowk, double complex, int64_t)
 
 // Random numbers are constants that overwrite what was there.
 void _FortranARandomNumber(const struct array *, const char *, int);

@@ -15,6 +15,17 @@ contains
     y = y + abs(sum(exp(cmplx(x, x(4:1:-1), 8))))
   end function
 
+  real(8) function conversions(x) result(y)
+    real(8), intent(in) :: x(:)
+    real(8) :: parts(2)
+    character(20) :: text
+    parts = transfer(cmplx(x(1), x(2), 8)**(-size(x) - 1), parts)
+    y = parts(1) * parts(2)
+    text = '2.5 /'
+    read (text, *) parts(1), parts(2)
+    y = y + product(parts) * index(text, '.')
+  end function
+
   real(8) function matrices(x) result(y)
     real(8), intent(in) :: x(:)
     real(8) :: a(2, 2)
@@ -87,6 +98,7 @@ program arrays
   implicit none
   real(8) :: dx(4), y(4), dy(4), tangent(4), strided(8)
   CHECK(reductions)
+  CHECK(conversions)
   CHECK(matrices)
   CHECK(variables)
   CHECK(swapped)

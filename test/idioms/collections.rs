@@ -61,6 +61,17 @@ extern "C" fn maps(x: &[f64; 4]) -> f64 {
     sorted.values().fold(0.0, |sum, v| sum / 2.0 + v)
 }
 
+#[derive(Clone)]
+struct Named {
+    name: String,
+    value: f64,
+}
+
+extern "C" fn named(x: &[f64; 4]) -> f64 {
+    let all: Vec<_> = x.iter().map(|&value| Named { name: format!("{value:.0}"), value }).collect();
+    all.clone().iter().map(|n| n.value * n.name.len() as f64).product()
+}
+
 macro_rules! check {
     ($f:ident) => {
         let (x, mut slopes) = ([0.7, -1.3, 0.43, 2.11], [0.0f64; 4]);
@@ -81,4 +92,5 @@ fn main() {
     check!(vectors);
     check!(tree);
     check!(maps);
+    check!(named);
 }
