@@ -89,13 +89,10 @@ private:
   }
 
   bool managesOtherMemory(const Loop &L, const DenseSet<unsigned> &Local) const {
-    SetVector<const BasicBlock *> Reached(L.block_begin(), L.block_end());
-    for (size_t Next = 0; Next < Reached.size(); ++Next)
-      for (const Instruction &I : *Reached[Next]) {
+    const auto IsOurs = [&](const CallBase &Call) { return Found.Code.calleeOf(Call); };
+    for (const BasicBlock *BB : withCallees(L.getBlocks(), IsOurs))
+      for (const Instruction &I : *BB) {
         const auto *Call = dyn_cast<CallBase>(&I);
-        if (const Function *Callee = Call ? Found.Code.calleeOf(*Call) : nullptr)
-          for (const BasicBlock &BB : *Callee)
-            Reached.insert(&BB);
         const LibraryCall Row = Call ? describe(*Call) : LibraryCall();
         const Value *Managed = Row.Kind == Effect::Frees ? I.getOperand(Row.freed()) : &I;
         const bool IsNew = isa<AllocaInst>(I) || Row.Kind == Effect::Allocates ||

@@ -3,6 +3,7 @@
 
 #include "Support/Origin.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -200,6 +201,17 @@ void eraseDeadCode(Function &F, function_ref<bool(Instruction &)> MayErase) {
     I->dropAllReferences();
   for (Instruction *I : Dead)
     I->eraseFromParent();
+}
+
+SmallVector<const BasicBlock *, 0> withCallees(ArrayRef<BasicBlock *> Blocks,
+                                               function_ref<bool(const CallBase &)> Follows) {
+  SetVector<const BasicBlock *> Reached(Blocks.begin(), Blocks.end());
+  for (size_t Next = 0; Next < Reached.size(); ++Next)
+    for (const Instruction &I : *Reached[Next])
+      if (const auto *Call = dyn_cast<CallBase>(&I); Call && Follows(*Call))
+        for (const BasicBlock &BB : *Call->getCalledFunction())
+          Reached.insert(&BB);
+  return Reached.takeVector();
 }
 
 } // namespace fluxion

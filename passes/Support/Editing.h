@@ -73,6 +73,12 @@ void addMentioned(llvm::SetVector<const llvm::Value *> &Constants);
 void eraseDeadCode(llvm::Function &F,
                    llvm::function_ref<bool(llvm::Instruction &)> MayErase = nullptr);
 
+/// \p Blocks, and the blocks of all that they call through the direct calls that \p Follows
+/// accepts.
+llvm::SmallVector<const llvm::BasicBlock *, 0>
+withCallees(llvm::ArrayRef<llvm::BasicBlock *> Blocks,
+            llvm::function_ref<bool(const llvm::CallBase &)> Follows);
+
 /// The instructions of \p F of one class, so that a loop over them may edit \p F.
 template <class T> llvm::SmallVector<T *> collect(llvm::Function &F) {
   llvm::SmallVector<T *> Found;

@@ -93,6 +93,19 @@ ShadowAddress ShadowAddress::offsetBy(IRBuilderBase &B, uint64_t Bytes) const {
   return {Bytes ? B.CreatePtrAdd(Pointer, B.getInt64(Bytes)) : Pointer, Present, Class};
 }
 
+ShadowMove ShadowMove::of(const Instruction &Move) {
+  assert(operationOf(&Move) == Op::Move);
+  const Use *Own = Move.op_begin() + ShadowAddress::NumOperands;
+  const auto Class = static_cast<unsigned>(cast<ConstantInt>(Own[6])->getZExtValue());
+  return {Own[0], Own[1], Own[2], Own[3], Own[4]->getType(), Own[5], Class};
+}
+
+void ShadowMove::emit(IRBuilderBase &B, const ShadowAddress &To) const {
+  emitOperation(B, Op::Move, B.getVoidTy(),
+                {To.Pointer, To.Present, B.getInt32(To.Class), From, Size, Offset, Stride,
+                 Constant::getNullValue(Scalar), IsMixed, B.getInt32(FromClass)});
+}
+
 CallInst *emitShadowLoad(IRBuilderBase &B, const ShadowAddress &From, Type *Ty) {
   return emitOperation(B, Op::Load, Ty, {From.Pointer, From.Present, B.getInt32(From.Class)});
 }

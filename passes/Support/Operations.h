@@ -49,14 +49,11 @@ enum class Op : uint8_t {
   /// the order that mirrors the first sweep's.
   Synchronize,
   // The operations on shadow memory begin with the three members of a ShadowAddress.
-  Load,  ///< load(address)
-  Store, ///< store(address, value)
-  Add,   ///< add(address, value): adds to what is there.
-  Clear, ///< clear(address, bytes)
-  /// move(address, from, size, offset, stride, zero, mixed, class of from): copies the scalars that
-  /// have the type of `zero` from a shadow, which may be null: the one at `offset`, and one each
-  /// `stride` bytes.
-  Move,
+  Load,   ///< load(address)
+  Store,  ///< store(address, value)
+  Add,    ///< add(address, value): adds to what is there.
+  Clear,  ///< clear(address, bytes)
+  Move,   ///< move(address, ...): see ShadowMove.
   Input,  ///< input(index): a tangent that a linear map takes.
   Output, ///< output(index, tangent): one that it gives.
   Apply,  ///< apply(map, tape, record, tangent...): a struct of the outputs of a callee's map.
@@ -73,6 +70,18 @@ struct ShadowAddress {
 
   static ShadowAddress of(const llvm::Instruction &Access);
   ShadowAddress offsetBy(llvm::IRBuilderBase &B, uint64_t Bytes) const;
+};
+
+/// What an Op::Move copies: the scalar at Offset, and one each Stride bytes, within Size bytes.
+struct ShadowMove {
+  llvm::Value *From; ///< A shadow. Null gives zeros.
+  llvm::Value *Size, *Offset, *Stride;
+  llvm::Type *Scalar;
+  llvm::Value *IsMixed;
+  unsigned FromClass;
+
+  static ShadowMove of(const llvm::Instruction &Move);
+  void emit(llvm::IRBuilderBase &B, const ShadowAddress &To) const;
 };
 
 /// Marks a pointer of Op::Linear through which the original writes nothing.

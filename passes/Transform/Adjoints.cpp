@@ -98,21 +98,21 @@ void Adjoints::transposeArithmetic(Instruction &I, Value *D) {
 }
 
 void Adjoints::transposeMove(Instruction &Move) {
-  Value *From = Move.getOperand(3);
-  if (isZero(From)) {
+  const ShadowMove Run = ShadowMove::of(Move);
+  if (isZero(Run.From)) {
     B.Insert(cloneLinear(Move));
     return;
   }
   const ShadowAddress To = ShadowAddress::of(Move);
-  Type *Ty = Move.getOperand(7)->getType();
+  Type *Ty = Run.Scalar;
   StringRef Name = Ty->isDoubleTy() ? "double" : "long_double";
   if (Ty->getScalarSizeInBits() < 64)
     Name = Ty->isFloatTy() ? "float" : Ty->isHalfTy() ? "half" : "bfloat";
   else if (Ty->isFP128Ty())
     Name = "quad";
   RT.call(B, "move_back_" + Name,
-          {B.CreateSelect(To.Present, To.Pointer, Constant::getNullValue(B.getPtrTy())), From,
-           Move.getOperand(4), Move.getOperand(5), Move.getOperand(6), Move.getOperand(8)});
+          {B.CreateSelect(To.Present, To.Pointer, Constant::getNullValue(B.getPtrTy())), Run.From,
+           Run.Size, Run.Offset, Run.Stride, Run.IsMixed});
 }
 
 void Adjoints::transposeApply(Instruction &Apply) {

@@ -66,21 +66,19 @@ public:
 private:
   Effects effectsOf(ArrayRef<BasicBlock *> Blocks) const {
     Effects Found;
-    SetVector<const BasicBlock *> Reached(Blocks.begin(), Blocks.end());
-    for (size_t Next = 0; Next < Reached.size(); ++Next)
-      for (const Instruction &I : *Reached[Next]) {
-        const auto *Call = dyn_cast<CallBase>(&I);
-        if (Call && Bodies.contains(Call->getCalledFunction()))
-          for (const BasicBlock &BB : *Call->getCalledFunction())
-            Reached.insert(&BB);
+    const auto IsOurs = [&](const CallBase &Call) {
+      return Bodies.contains(Call.getCalledFunction());
+    };
+    for (const BasicBlock *BB : withCallees(Blocks, IsOurs))
+      for (const Instruction &I : *BB) {
         const Op Kind = operationOf(&I);
         Found.IsOpaque |= Kind == Op::Linear || Runtime::isCall(&I, "list_shadow") ||
                           Runtime::isCall(&I, "adopt");
         if (!accessesShadow(Kind) || !isLinear(&I))
           continue;
         (Kind == Op::Load ? Found.Read : Found.Written).insert(ShadowAddress::of(I).Class);
-        if (Kind == Op::Move && !isZero(I.getOperand(3)))
-          Found.Read.insert(cast<ConstantInt>(I.getOperand(9))->getZExtValue());
+        if (Kind == Op::Move && !isZero(ShadowMove::of(I).From))
+          Found.Read.insert(ShadowMove::of(I).FromClass);
       }
     return Found;
   }

@@ -224,11 +224,10 @@ void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const Sh
              B.getInt64(PointerSize)});
   });
   ForEachRun(Plan.Moved, [&](Value *Size, uint64_t Offset, uint64_t Stride, Type *Ty) {
-    emitOperation(L, Op::Move, B.getVoidTy(),
-                  {To.Pointer, To.Present, B.getInt32(To.Class),
-                   Ty->isIntegerTy() ? orZero(nullptr, B.getPtrTy()) : Source, Size,
-                   B.getInt64(Offset), B.getInt64(Stride), Constant::getNullValue(Ty),
-                   B.getInt1(IsMixed), B.getInt32(From.Class)});
+    Value *Read = Ty->isIntegerTy() ? Constant::getNullValue(B.getPtrTy()) : Source;
+    ShadowMove{Read,      Size, B.getInt64(Offset), B.getInt64(Stride), Ty, B.getInt1(IsMixed),
+               From.Class}
+        .emit(L, To);
   });
 }
 
@@ -255,10 +254,14 @@ void Linearizer::copyShadow(MemIntrinsic &Write, WritePlan &Plan, const ShadowAd
       emitShadowWrite(L, Op::Clear, To.offsetBy(B, Span.Offset),
                       Plan.Repeats ? Length : B.getInt64(Span.Size));
     else
-      emitOperation(L, Op::Move, B.getVoidTy(),
-                    {To.Pointer, To.Present, B.getInt32(To.Class),
-                     Constant::getNullValue(B.getPtrTy()), Length, B.getInt64(Span.Offset),
-                     B.getInt64(Plan.Window), B.getIntN(8 * Span.Size, 0), B.getFalse()});
+      ShadowMove{Constant::getNullValue(B.getPtrTy()),
+                 Length,
+                 B.getInt64(Span.Offset),
+                 B.getInt64(Plan.Window),
+                 B.getIntNTy(8 * Span.Size),
+                 B.getFalse(),
+                 To.Class}
+          .emit(L, To);
   for (const WritePlan::Span Span : Plan.Mirrored) {
     // A loop over bytes would hide the layout from an outer request.
     if (!Plan.Repeats && Span.Size <= PointerSize) {

@@ -36,11 +36,10 @@ static Value *lowerAccess(IRBuilderBase &B, CallInst &Access, Runtime &RT, Scope
   case Op::Clear:
     return Tagged(B.CreateMemSet(At.Pointer, B.getInt8(0), writtenOperand(Access), Align(1)));
   default: {
-    const uint64_t Width =
-        byteSize(Access.getModule()->getDataLayout(), Access.getOperand(7)->getType());
+    const ShadowMove Run = ShadowMove::of(Access);
+    const uint64_t Width = byteSize(Access.getModule()->getDataLayout(), Run.Scalar);
     return RT.call(B, "copy_run",
-                   {At.Pointer, Access.getOperand(3), Access.getOperand(4), Access.getOperand(5),
-                    Access.getOperand(6), B.getInt64(Width)});
+                   {At.Pointer, Run.From, Run.Size, Run.Offset, Run.Stride, B.getInt64(Width)});
   }
   }
 }
