@@ -7,6 +7,7 @@
 #include "Prepare/Unions.h"
 #include "Support/Editing.h"
 #include "Support/Evolution.h"
+#include "Support/Operations.h"
 #include "Support/Promote.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -33,6 +34,24 @@ struct Optimizer::Managers {
       cantFail(Builder.parsePassPipeline(Entry->second, Pipeline));
     Entry->second.run(F, Functions);
     Functions.clear(F, F.getName());
+  }
+
+  /// GVN would carry `a[i + 1]` in a register to where the next iteration reads `a[i]`. That chains
+  /// the iterations of the second sweep together, so it sees no counter's previous value.
+  void numberValues(Function &F, StringRef Pipeline, bool IsReverse) {
+    SmallVector<WeakVH> Veils;
+    for (const LoopInfo Nests{DominatorTree(F)}; const Loop *L : Nests.getLoopsInPreorder())
+      for (PHINode &Phi : L->getHeader()->phis())
+        if (IsReverse && L->isInnermost() && Phi.getType()->isIntegerTy()) {
+          IRBuilder<> B(L->getHeader(), L->getHeader()->getFirstInsertionPt());
+          CallInst *Veil = emitOperation(B, Op::Detach, Phi.getType(), &Phi);
+          Phi.replaceUsesWithIf(Veil, [&](const Use &U) { return U.getUser() != Veil; });
+          Veils.emplace_back(Veil);
+        }
+    run(F, Pipeline);
+    for (Value *Veil : Veils)
+      if (auto *Call = cast_or_null<CallInst>(Veil))
+        replaceCall(*Call, Call->getArgOperand(0));
   }
 
   PassBuilder Builder;
@@ -151,7 +170,7 @@ static bool isWorthOptimizing(const Function &F) {
   return !isHuge(F) && (F.getInstructionCount() <= MostInstructionsWithoutLoops || hasLoop(F));
 }
 
-void Optimizer::optimize(Function &F) {
+void Optimizer::optimize(Function &F, bool IsReverse) {
   simplify(F);
   if (!isWorthOptimizing(F))
     return;
@@ -159,16 +178,17 @@ void Optimizer::optimize(Function &F) {
                  "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
                  "loop(loop-deletion,loop-unroll-full)");
   promote(F);
-  Passes->run(F, "gvn<no-pre>,simplifycfg");
+  Passes->numberValues(F, "gvn<no-pre>", IsReverse);
+  Passes->run(F, "simplifycfg");
   splitOverlappingVectors(F);
   promote(F);
 }
 
-void Optimizer::hoist(Function &F) {
+void Optimizer::hoist(Function &F, bool IsReverse) {
   if (!isWorthOptimizing(F))
     return;
-  Passes->run(F, "gvn<no-pre;no-load-pre>,loop-mssa(licm),loop(indvars,loop-deletion),"
-                 "early-cse<memssa>,adce,simplifycfg");
+  Passes->numberValues(F, "gvn<no-pre;no-load-pre>", IsReverse);
+  Passes->run(F, "loop-mssa(licm),loop(indvars,loop-deletion),early-cse<memssa>,adce,simplifycfg");
   hideEqualities(F);
 }
 

@@ -18,9 +18,9 @@ public:
   /// Cheap enough to run on every function: promotes stack slots and folds constants.
   void simplify(llvm::Function &F);
   /// Also rotates loops, hoists, removes redundant loads and unrolls small loops.
-  void optimize(llvm::Function &F);
+  void optimize(llvm::Function &F, bool IsReverse);
   /// Removes the loads that new alias information has made redundant or invariant.
-  void hoist(llvm::Function &F);
+  void hoist(llvm::Function &F, bool IsReverse);
   /// Tidies generated code and rotates its loops.
   void tidy(llvm::Function &F);
 

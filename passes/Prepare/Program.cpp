@@ -1,6 +1,7 @@
 //===- Program.cpp - The functions that one request differentiates ----------------------------===//
 #include "Prepare/Program.h"
 
+#include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 
 #include "llvm/Analysis/InlineCost.h"
@@ -137,6 +138,26 @@ void Program::inlineCalls() {
       Opt.simplify(*Caller);
   }
   eraseUnreachable();
+}
+
+void Program::unrollRecursion() {
+  constexpr unsigned LargestGrowth = 300;
+  for (Function *F : Functions) {
+    SmallVector<CallBase *> Calls = collect<CallBase>(*F);
+    erase_if(Calls, [&](const CallBase *Call) { return calleeOf(*Call) != F; });
+    if (Calls.empty() || Calls.size() * F->getInstructionCount() > LargestGrowth ||
+        !collect<AllocaInst>(*F).empty())
+      continue;
+    Function *Body = clonePrivately(*F, "primal");
+    for (CallBase *Call : Calls) {
+      remark(*Call, "Unrolled", [] { return "inlines one level of this recursion"; });
+      Call->setCalledFunction(Body);
+      if (!isInlineViable(*Body).isSuccess() || !inlineCall(*Call))
+        Call->setCalledFunction(F);
+    }
+    Body->eraseFromParent();
+    Opt.simplify(*F);
+  }
 }
 
 } // namespace fluxion

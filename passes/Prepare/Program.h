@@ -30,6 +30,9 @@ public:
   bool addCallees();
   /// Inlines the functions that are called once, and others while the program stays small.
   void inlineCalls();
+  /// Inlines each small function into itself once, which halves its calls and records. One with
+  /// stack slots is spared, since its frames would grow.
+  void unrollRecursion();
   void eraseUnreachable();
   /// Adds a second copy of one of the functions.
   llvm::Function &duplicate(llvm::Function &F);

@@ -17,6 +17,7 @@ static constexpr std::pair<StringLiteral, bool Options::*> Switches[] = {
     {"no-unguard", &Options::Unguard},
     {"no-skip-zeros", &Options::SkipZeros},
     {"no-restructure", &Options::Restructure},
+    {"no-contract", &Options::Contract},
     {"no-alias", &Options::Alias}};
 
 Expected<Options> Options::parse(StringRef Text) {

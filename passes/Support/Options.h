@@ -18,6 +18,7 @@ struct Options {
   bool Unguard = true;     ///< Guard products only after plain ones have given a NaN.
   bool SkipZeros = true;   ///< Skip a reverse loop whose cotangents are zero.
   bool Restructure = true; ///< Reorder and split reverse loops so that they vectorize.
+  bool Contract = true;    ///< Fuse the later of two products into their sum.
   bool Alias = true;       ///< Tell LLVM which accesses cannot overlap.
 
   /// Reads a list such as "no-fuse,no-sink", or "tape-all", which turns everything off.

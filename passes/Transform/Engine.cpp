@@ -10,11 +10,13 @@
 #include "Support/Editing.h"
 #include "Transform/Boundary.h"
 #include "Transform/Checkpoints.h"
+#include "Transform/Contract.h"
 #include "Transform/Finish.h"
 #include "Transform/Linearity.h"
 #include "Transform/Lower.h"
 #include "Transform/Patterns.h"
 #include "Transform/Restructure.h"
+#include "Transform/Retry.h"
 #include "Transform/RuleGlobals.h"
 #include "Transform/SecondSweep.h"
 #include "Transform/SharedSums.h"
@@ -76,8 +78,12 @@ static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimize
     Opt.tidy(F);
   if (Shop.Opts.Restructure)
     restructureLoops(F, Shop.Aliasing);
-  if (Shop.Opts.Unguard && !Shop.Wanted.IsNested)
+  if (Shop.Opts.Unguard && !Shop.Wanted.IsNested) {
+    retryLoopsAfterNaN(F);
     unguardProducts(F);
+  }
+  if (Shop.Opts.Contract && !Shop.Wanted.IsNested)
+    contractProducts(F);
   if (IsConcurrent)
     protectSharedSums(F, Shop.Found, Shop.RT);
   lowerShadowOperations(F, Shop.RT, Shop.Aliasing);

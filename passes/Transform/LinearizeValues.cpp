@@ -67,10 +67,19 @@ Value *Linearizer::tangentOf(Value *V, Piece Part) {
   return Broken;
 }
 
+static bool isProduct(const MathRule *Rule) {
+  return Rule && (Rule->Name == "fmul" || Rule->Name == "fma");
+}
+
 void Linearizer::linearizeArithmetic(Instruction &I) {
   const MathRule *Rule = mathRuleFor(I);
-  const Partials Slopes = Rule ? Rule->emitPartials(B, RT, I)
-                               : Partials{{I.getOperand(1)}, {I.getOperand(0)}}; // Op::Scale
+  Partials Slopes = Rule ? Rule->emitPartials(B, RT, I)
+                         : Partials{{I.getOperand(1)}, {I.getOperand(0)}}; // Op::Scale
+  // A square needs one product, not two.
+  if (Value *X = I.getOperand(0); isProduct(Rule) && X == I.getOperand(1)) {
+    Slopes[0].Factor = B.CreateFAdd(X, X);
+    Slopes[1].Factor = Constant::getNullValue(X->getType());
+  }
   Value *Sum = nullptr;
   for (auto [Index, Slope] : enumerate(Slopes)) {
     Value *T = !Rule || Rule->dependsOn(Index) ? tangentOf(I.getOperand(Index)) : nullptr;

@@ -4,6 +4,8 @@
 #include "Support/Bytes.h"
 #include "Support/Operations.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 using namespace llvm;
 
 namespace fluxion {
@@ -18,7 +20,7 @@ LoopAccesses::LoopAccesses(const Loop &L, ScalarEvolution &SE, const Scopes &Ali
           -1 - static_cast<int64_t>(ShadowAddress::of(I).Class));
     else if (isa<LoadInst, StoreInst>(I) && !I.isVolatile() && !I.isAtomic())
       add(I, getLoadStorePointerOperand(&I), getLoadStoreType(&I), Aliasing.scopeOf(I));
-    else
+    else if (!isAssumeLikeIntrinsic(&I))
       IsOpaque |= I.mayReadOrWriteMemory() || I.mayHaveSideEffects();
     IsOpaque |= Groups.size() > MostGroups;
     if (IsOpaque)

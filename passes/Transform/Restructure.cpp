@@ -188,6 +188,13 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
   return Plan;
 }
 
+void markAsFallback(BasicBlock &Latch) {
+  LLVMContext &C = Latch.getContext();
+  MDNode *Hints = makePostTransformationMetadata(
+      C, nullptr, {}, {MDNode::get(C, MDString::get(C, "llvm.loop.disable_nonforced"))});
+  Latch.getTerminator()->setMetadata(LLVMContext::MD_loop, Hints);
+}
+
 /// Sends control to a plain copy of the loop unless \p IsSafe. Returns the loop's own exit block.
 static BasicBlock *addFallback(const Loop &L, Value *IsSafe) {
   BasicBlock *Body = L.getHeader(), *Fork = L.getLoopPreheader(), *Exit = L.getExitBlock();
@@ -196,9 +203,7 @@ static BasicBlock *addFallback(const Loop &L, Value *IsSafe) {
   BasicBlock *Copy = CloneBasicBlock(Body, Map, ".plain", Body->getParent());
   Map[Body] = Copy;
   remapInstructionsInBlocks(Copy, Map);
-  MDNode *Hints = makePostTransformationMetadata(
-      C, nullptr, {}, {MDNode::get(C, MDString::get(C, "llvm.loop.disable_nonforced"))});
-  Copy->getTerminator()->setMetadata(LLVMContext::MD_loop, Hints);
+  markAsFallback(*Copy);
   for (PHINode &Result : Exit->phis()) {
     Value *Mapped = Map.lookup(Result.getIncomingValue(0));
     Result.addIncoming(Mapped ? Mapped : Result.getIncomingValue(0), Copy);

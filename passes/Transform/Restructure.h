@@ -15,6 +15,9 @@ void restructureLoops(llvm::Function &F, const Scopes &Aliasing);
 /// are not a constant apart never meet, unless both add.
 bool isIndependent(const llvm::Loop &L);
 
+/// Keeps LLVM from unrolling or vectorizing the loop of \p Latch, which seldom runs.
+void markAsFallback(llvm::BasicBlock &Latch);
+
 } // namespace fluxion
 
 #endif

@@ -15,6 +15,8 @@ class Scopes {
 public:
   Scopes(llvm::LLVMContext &C, bool IsEnabled);
 
+  bool isEnabled() const { return IsEnabled; }
+
   void tagPrimal(const Program &P, const MemoryGraph &G) const;
   void tagShadow(llvm::Instruction &Access, unsigned Class);
   void tagTape(llvm::Instruction &Access) const;

@@ -9,6 +9,7 @@
 #include "Prepare/MarkedLoops.h"
 #include "Prepare/Messages.h"
 #include "Prepare/Regions.h"
+#include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 #include "Support/Remarks.h"
@@ -144,7 +145,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
       P.inlineCalls();
       for (Function *F : P.functions())
         if (OptimizedSize.lookup(F) != F->getInstructionCount()) {
-          Opt.optimize(*F);
+          Opt.optimize(*F, Wanted.isReverse());
           OptimizedSize[F] = F->getInstructionCount();
         }
     }
@@ -152,6 +153,11 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
         !chooseRules(P, Wanted, Opt))
       break;
     P.addCallees();
+  }
+  if (Opts.Optimize) {
+    P.unrollRecursion();
+    remark(P.entry().getEntryBlock().front(), "Optimized",
+           [] { return "inlines and optimizes a copy before differentiating it"; });
   }
   for (Function *F : P.functions()) {
     remarkOnNotedRules(*F);
@@ -162,11 +168,14 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
   exposeSynchronization(P, Opt);
   if (honoursMarks(Wanted))
     separateSteps(P);
-  if (Opts.Alias)
+  if (Aliasing.isEnabled()) {
     Aliasing.tagPrimal(P, buildMemoryGraph(P, Wanted));
+    remark(P.entry().getEntryBlock().front(), "Separated",
+           [] { return "tells LLVM that memory, shadows and the tape do not overlap"; });
+  }
   for (Function *F : P.functions()) {
     if (Opts.Optimize)
-      Opt.hoist(*F);
+      Opt.hoist(*F, Wanted.isReverse());
     markRounding(*F);
   }
   P.addCallees();

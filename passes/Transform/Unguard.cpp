@@ -30,6 +30,11 @@ static bool isScale(const Instruction *I) { return operationOf(I) == Op::Scale; 
 
 static bool hasTwoGuards(const Instruction *I) { return isScale(I) && !isZero(I->getOperand(2)); }
 
+bool passesNaN(const Instruction &I) {
+  return isScale(&I) ||
+         (I.getType()->isFPOrFPVectorTy() && !isa<CallBase, BitCastInst, LoadInst>(I));
+}
+
 /// In a loop that vectorizes, a guard is a cheap mask and a branch is ruinous.
 static bool mayVectorize(const Loop *L) {
   const BasicBlock *Latch = L ? L->getLoopLatch() : nullptr;
@@ -77,9 +82,7 @@ static Run gatherProducts(const Run &Whole) {
       return any_of(I->operands(),
                     [&](Value *V) { return Set.contains(dyn_cast<Instruction>(V)); });
     };
-    const bool PassesNaN = isScale(I) || (I->getType()->isFPOrFPVectorTy() &&
-                                          !isa<CallBase, BitCastInst, LoadInst>(I));
-    if (I->mayHaveSideEffects() || Uses(Late) || (Uses(Middle) && !PassesNaN)) {
+    if (I->mayHaveSideEffects() || Uses(Late) || (Uses(Middle) && !passesNaN(*I))) {
       Late.insert(I);
       I->moveBefore(*End->getParent(), End->getIterator());
     } else if (isScale(I) || Uses(Middle)) {
@@ -103,7 +106,9 @@ static Run gatherProducts(const Run &Whole) {
   return to_vector(Middle);
 }
 
-static Value *emitAnyNaN(IRBuilderBase &B, ArrayRef<Value *> Values) {
+void branchOnNaN(BasicBlock &Fork, ArrayRef<Value *> Values, BasicBlock *IfAny,
+                 BasicBlock *Otherwise) {
+  IRBuilder<> B(Fork.getTerminator());
   MapVector<Type *, Value *> Sums;
   for (Value *V : Values)
     Sums[V->getType()] = emitSum(B, Sums.lookup(V->getType()), V);
@@ -112,7 +117,8 @@ static Value *emitAnyNaN(IRBuilderBase &B, ArrayRef<Value *> Values) {
     Value *IsNaN = B.CreateFreeze(B.CreateFCmpUNO(Sum, Sum));
     Any = B.CreateOr(Ty->isVectorTy() ? B.CreateOrReduce(IsNaN) : IsNaN, Any);
   }
-  return Any;
+  B.CreateCondBr(Any, IfAny, Otherwise, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+  Fork.getTerminator()->eraseFromParent();
 }
 
 /// Lets the rare path compute its own factors from fewer values, which frees registers on the
@@ -179,9 +185,7 @@ static void unguard(const Run &Whole) {
       Either->addIncoming(Results.emplace_back(Copy), Fork);
     }
   }
-  B.CreateCondBr(emitAnyNaN(B, Results), Guarded, Join,
-                 MDBuilder(B.getContext()).createUnlikelyBranchWeights());
-  Fork->getTerminator()->eraseFromParent();
+  branchOnNaN(*Fork, Results, Guarded, Join);
   rebuildFactors(*Guarded, *Fork);
 }
 

@@ -10,6 +10,12 @@ namespace fluxion {
 /// gives a NaN. No derivative of \p F may be taken afterwards.
 void unguardProducts(llvm::Function &F);
 
+/// Whether a NaN among the operands of \p I either makes it NaN or changes nothing.
+bool passesNaN(const llvm::Instruction &I);
+/// Replaces the terminator of \p Fork by a test of \p Values.
+void branchOnNaN(llvm::BasicBlock &Fork, llvm::ArrayRef<llvm::Value *> Values,
+                 llvm::BasicBlock *IfAny, llvm::BasicBlock *Otherwise);
+
 } // namespace fluxion
 
 #endif

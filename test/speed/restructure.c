@@ -16,6 +16,18 @@ static void smooth(const double *from, double *to, int n) {
     to[i] = from[i - 2] * from[i + 1] - from[i];
 }
 
+// GVN could carry `y[i + 1]` over to the next iteration, which would chain the iterations together.
+static double ring(const double *x, int n) {
+  double y[SIZE], rate[SIZE] = {0};
+  memcpy(y, x, sizeof y);
+  rate[1] = y[2] * y[0];
+  // CHECK: restructure.c:[[#@LINE+1]]:{{.*}} runs this loop's second sweep forwards
+  for (int i = 2; i < n - 1; i++)
+    // CHECK: restructure.c:[[#@LINE+1]]:{{.*}} gathers the additions of this stencil
+    rate[i] = (y[i + 1] - y[i - 2]) * y[i - 1] - y[i];
+  return rate[n / 2] * rate[1] + rate[n - 2];
+}
+
 // Each iteration reads what an earlier one wrote.
 static void recur(double *y, int n) {
   for (int i = 3; i < n; i++)
@@ -47,6 +59,11 @@ int main(void) {
   for (int shift = -SIZE; shift <= SIZE; shift++)
     for (int n = 3; n <= SIZE; n++)
       check_smooth(shift, n);
+
+  double x[SIZE];
+  for (int i = 0; i < SIZE; i++)
+    x[i] = sin(i + 1);
+  CHECK_DERIVATIVES(ring, x, SIZE);
 
   double y[] = {2, 3, 5, 1, 1, 1, 1}, dy[] = {0, 0, 0, 0, 0, 0, 1};
   __enzyme_autodiff_void((void *)recur, y, dy, 7);

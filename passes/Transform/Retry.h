@@ -1,0 +1,14 @@
+//===- Retry.h - Run a loop without guards, and again with them after a NaN -------------------===//
+#ifndef FLUXION_TRANSFORM_RETRY_H
+#define FLUXION_TRANSFORM_RETRY_H
+
+#include "llvm/IR/Function.h"
+
+namespace fluxion {
+
+/// Applies to the outermost loops that have no side effect. No outer derivative may follow.
+void retryLoopsAfterNaN(llvm::Function &F);
+
+} // namespace fluxion
+
+#endif
