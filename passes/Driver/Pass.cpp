@@ -47,7 +47,7 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
   Witnesses Known(M);
   SetVector<Function *> Unruled;
   Engine Builder(M, Settings.Opts, [&](Function &F, bool Reverse) {
-    if (Known.of(F).empty() && !F.hasFnAttribute(InactiveAttribute))
+    if (!F.hasLocalLinkage() && Known.of(F).empty() && !F.hasFnAttribute(InactiveAttribute))
       Unruled.insert(&F);
     return Known.standIn(F, Reverse);
   });

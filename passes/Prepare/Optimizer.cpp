@@ -170,13 +170,22 @@ static bool isWorthOptimizing(const Function &F) {
   return !isHuge(F) && (F.getInstructionCount() <= MostInstructionsWithoutLoops || hasLoop(F));
 }
 
+/// Whether \p Store may be the body of a memcpy that is written as a loop.
+static bool copiesByte(const StoreInst *Store) {
+  const auto *Load = dyn_cast<LoadInst>(Store->getValueOperand());
+  return Load && Load->getType()->isIntegerTy(8) &&
+         is_contained(successors(Store->getParent()), Store->getParent());
+}
+
 void Optimizer::optimize(Function &F, bool IsReverse) {
   simplify(F);
   if (!isWorthOptimizing(F))
     return;
   Passes->run(F, "lower-constant-intrinsics,early-cse<memssa>,simplifycfg,"
-                 "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
-                 "loop(loop-deletion,loop-unroll-full)");
+                 "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg");
+  if (any_of(collect<StoreInst>(F), copiesByte)) // A float has a derivative only as a whole.
+    Passes->run(F, "loop(loop-idiom)");
+  Passes->run(F, "loop(loop-deletion,loop-unroll-full)");
   promote(F);
   Passes->numberValues(F, "gvn<no-pre>", IsReverse);
   Passes->run(F, "simplifycfg");
