@@ -33,11 +33,12 @@ endif()
 
 # The compiler that loads the plugin provides LLVM's symbols. The references to them are weak, so
 # that a compiler of another version gets as far as the check in Driver/HostVersion.cpp.
+set(objects "$<FILTER:$<TARGET_OBJECTS:fluxion-passes>,EXCLUDE,[.][gp]ch$>")
 set(weakened ${CMAKE_CURRENT_BINARY_DIR}/weakened.o)
 add_custom_command(OUTPUT ${weakened} VERBATIM COMMAND_EXPAND_LISTS
-  COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:fluxion-passes> -o ${weakened}
+  COMMAND ${CMAKE_LINKER} -r ${objects} -o ${weakened}
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --regex "--weaken-symbol=_Z[A-Z]*4llvm.*" ${weakened}
-  DEPENDS fluxion-passes $<TARGET_OBJECTS:fluxion-passes>)
+  DEPENDS fluxion-passes ${objects})
 add_library(fluxion-plugin MODULE ${weakened})
 set_target_properties(fluxion-plugin PROPERTIES LINKER_LANGUAGE CXX
   OUTPUT_NAME Fluxion PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
