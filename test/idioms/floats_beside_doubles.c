@@ -38,6 +38,7 @@ struct node {
   double value;
 };
 
+// NOLINTBEGIN(performance-no-int-to-ptr)
 static void relink(struct node *from, const struct node *to) {
   from->tagged = (struct node *)((uintptr_t)to | ((uintptr_t)from->tagged & 1));
 }
@@ -55,6 +56,7 @@ static double coloured(const double *x, int n) {
   free(block);
   return sum;
 }
+// NOLINTEND(performance-no-int-to-ptr)
 
 int main(void) {
   const double x[] = {0.7, -1.3, 0.43, 2.11, -0.25};

@@ -1,5 +1,5 @@
 // Code whose calls or memory libstdc++ or the compiler supplies: call_once, pmr resources,
-// exceptions that carry a value, and coroutines.
+// exceptions that carry a value, streams and coroutines.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: not %fluxion_cxx -DREFUSED -c %s -o %t.o 2>&1 | FileCheck %s
 // CHECK-DAG: a pointer to active data is thrown
@@ -8,6 +8,7 @@
 #include <coroutine>
 #include <memory_resource>
 #include <mutex>
+#include <sstream>
 #include <stdexcept>
 #include <vector>
 
@@ -38,6 +39,7 @@ static double once(const double *x, int n) {
           throw 0;
       });
     } catch (int) {
+      product *= product;
     }
   return product;
 }
@@ -69,6 +71,17 @@ static double carried(const double *x, int n) {
       sum += values[i] * values[1];
     }
   return sum;
+}
+
+struct Logged {
+  std::ostringstream log;
+  double value;
+};
+
+static double logged(const double *x, int) {
+  Logged state{.value = x[0] * x[1]};
+  state.log << state.value;
+  return state.log.str().empty() ? 0 : state.value;
 }
 
 struct Generator {
@@ -107,6 +120,7 @@ int main() {
   CHECK_DERIVATIVES(once, x, 5);
   CHECK_DERIVATIVES(in_arena, x, 5);
   CHECK_DERIVATIVES(carried, x, 5);
+  CHECK_DERIVATIVES(logged, x, 5);
   CHECK_DERIVATIVES(generated, x, 5);
   return CHECK_RESULT();
 }

@@ -15,7 +15,7 @@ static double carried(const double *x, int n) {
   for (int i = 0; i < n; i++) {
     const float narrow = x[i];
     memcpy(&all[i].boxed, &x[i], sizeof *x);
-    memcpy(&all[i].context, &x[0], sizeof *x);
+    memcpy((void *)&all[i].context, &x[0], sizeof *x);
     memcpy(&all[i].word, &narrow, sizeof narrow);
   }
   double sum = 0;
@@ -24,7 +24,7 @@ static double carried(const double *x, int n) {
     double a, b;
     float c;
     memcpy(&a, &copy.boxed, sizeof a);
-    memcpy(&b, &copy.context, sizeof b);
+    memcpy(&b, (const void *)&copy.context, sizeof b);
     memcpy(&c, &copy.word, sizeof c);
     sum += a * b * c;
   }
