@@ -86,6 +86,7 @@ static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimize
     contractProducts(F);
   if (IsConcurrent)
     protectSharedSums(F, Shop.Found, Shop.RT);
+  forgetIndependence(F);
   lowerShadowOperations(F, Shop.RT, Shop.Aliasing);
 }
 

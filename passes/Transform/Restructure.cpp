@@ -222,6 +222,11 @@ bool isIndependent(const Loop &L) {
   return L.getHeader()->getTerminator()->getMetadata(IndependentKind);
 }
 
+void forgetIndependence(Function &F) {
+  for (BasicBlock &BB : F)
+    BB.getTerminator()->setMetadata(IndependentKind, nullptr);
+}
+
 static void runForwards(const Loop &L, PHINode &Index) {
   BasicBlock *Body = L.getHeader();
   auto *Branch = cast<BranchInst>(Body->getTerminator());
