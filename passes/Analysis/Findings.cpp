@@ -5,6 +5,7 @@
 #include "Analysis/Writes.h"
 #include "Support/Bytes.h"
 
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -31,6 +32,21 @@ Findings::Findings(const Program &P, const Job &Wanted)
         Globals.push_back(cast<GlobalVariable>(Object));
   }
   findContested(Wanted.Kind != Form::Pushforward);
+  findAllocatedOnce();
+}
+
+void Findings::findAllocatedOnce() {
+  SmallPtrSet<const BasicBlock *, 32> OutsideLoops;
+  for (auto Component = scc_begin(&Code.entry()); !Component.isAtEnd(); ++Component)
+    if (!Component.hasCycle())
+      OutsideLoops.insert(Component->front());
+  for (const NodeId Id : Shadowed.set_bits())
+    if (const Node &N = Graph[Id];
+        !N.is(Node::Callback | Node::Measured) && all_of(N.Objects, [&](const Value *Object) {
+          return isa<CallBase>(Object) &&
+                 OutsideLoops.contains(cast<CallBase>(Object)->getParent());
+        }))
+      Once.insert(&N);
 }
 
 void Findings::findContested(bool KeepsSeeds) {

@@ -30,6 +30,8 @@ public:
   bool isContested(const Node &N) const { return Contested.contains(&N); }
   /// Whether blocks that the request allocates in \p N may reach its caller or a user's rule.
   bool isShared(const Node &N) const { return Sources.isShared(N) && !isContested(N); }
+  /// Whether each call that allocates in \p N runs at most once in a request, and no rule sees it.
+  bool isAllocatedOnce(const Node &N) const { return Once.contains(&N); }
   Seen howSeen(const llvm::Value *Pointer) const;
   /// The globals that get a shadow in each invocation.
   llvm::ArrayRef<llvm::GlobalVariable *> shadowedGlobals() const { return Globals; }
@@ -47,9 +49,10 @@ public:
 private:
   void findShadows();
   void findContested(bool KeepsSeeds);
+  void findAllocatedOnce();
 
   llvm::BitVector Shadowed;
-  llvm::SmallPtrSet<const Node *, 4> Mixed, Contested;
+  llvm::SmallPtrSet<const Node *, 4> Mixed, Contested, Once;
   llvm::SmallVector<llvm::GlobalVariable *> Globals;
   bool Adopts = false;
 };

@@ -129,7 +129,10 @@ void Linearizer::linearizeOperation(CallBase &Call, Op Kind) {
 
 /// Whether the shadows of \p N come from the primal's allocator, and not from the tape.
 bool Linearizer::allocatesLikePrimal(const Node &N) const {
-  return Found.isShared(N) || (!hasSecondSweep() && !N.is(Node::Foreign) && !Found.isContested(N));
+  // The tape's memory is aligned and already mapped, but a loop that allocates would fill it.
+  const bool FitsTape =
+      hasSecondSweep() || (Found.isAllocatedOnce(N) && !Wanted.IsNested && !Wanted.Union);
+  return Found.isShared(N) || !(FitsTape || N.is(Node::Foreign) || Found.isContested(N));
 }
 
 void Linearizer::linearizeAllocation(CallBase &Call, const LibraryCall &Row) {
