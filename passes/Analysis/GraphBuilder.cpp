@@ -309,6 +309,8 @@ private:
       G.edit(pointee(Variable)).Flags |= Node::Exposed;
       G.edit(pointee(Variable)).Regions |= Node::GlobalRegion;
     }
+    if (Variable->getName() == "signgam") // Like errno, it changes in a call of a math function.
+      G.edit(pointee(Variable)).Flags |= Node::Volatile;
     if (Variable->hasInitializer())
       Unread.emplace_back(pointee(Variable), Variable->getInitializer());
   }

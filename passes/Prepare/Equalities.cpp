@@ -93,6 +93,8 @@ void setFastMathAside(Function &F) {
   }
 }
 
+bool willBeFastMath(const Instruction &I) { return I.getMetadata(FastMathKind); }
+
 void restoreFastMath(Function &F) {
   const unsigned Kind = F.getContext().getMDKindID(FastMathKind);
   for (Instruction &I : instructions(F)) {

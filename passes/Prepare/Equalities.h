@@ -17,6 +17,7 @@ void hideEqualities(llvm::Function &F);
 void revealEquality(llvm::CallInst &Hidden);
 
 void setFastMathAside(llvm::Function &F);
+bool willBeFastMath(const llvm::Instruction &I);
 void restoreFastMath(llvm::Function &F);
 
 } // namespace fluxion

@@ -79,7 +79,7 @@ static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimize
   if (Shop.Opts.Restructure)
     restructureLoops(F, Shop.Aliasing);
   if (Shop.Opts.Unguard && !Shop.Wanted.IsNested) {
-    retryLoopsAfterNaN(F);
+    retryLoopsAfterNaN(F, Shop.Aliasing);
     unguardProducts(F);
   }
   if (Shop.Opts.Contract && !Shop.Wanted.IsNested)

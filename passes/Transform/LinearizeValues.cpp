@@ -73,25 +73,28 @@ static bool isProduct(const MathRule *Rule) {
 
 void Linearizer::linearizeArithmetic(Instruction &I) {
   const MathRule *Rule = mathRuleFor(I);
-  Partials Slopes = Rule ? Rule->emitPartials(B, RT, I)
-                         : Partials{{I.getOperand(1)}, {I.getOperand(0)}}; // Op::Scale
-  // A square needs one product, not two.
-  if (Value *X = I.getOperand(0); isProduct(Rule) && X == I.getOperand(1)) {
-    Slopes[0].Factor = B.CreateFAdd(X, X);
-    Slopes[1].Factor = Constant::getNullValue(X->getType());
-  }
+  const Partials Slopes = Rule ? Rule->emitPartials(B, RT, I)
+                               : Partials{{I.getOperand(1)}, {I.getOperand(0)}}; // Op::Scale
+  // A square needs one product, not two. The tangent or cotangent is doubled before it, because
+  // twice the operand can overflow, and zero times that is NaN.
+  const bool IsSquare = isProduct(Rule) && I.getOperand(0) == I.getOperand(1);
   Value *Sum = nullptr;
   for (auto [Index, Slope] : enumerate(Slopes)) {
     Value *T = !Rule || Rule->dependsOn(Index) ? tangentOf(I.getOperand(Index)) : nullptr;
-    if (!T || isZero(Slope.Factor))
+    if (!T || isZero(Slope.Factor) || (IsSquare && Index == 1))
       continue;
     T = L.CreateFPCast(T, I.getType());
+    const bool IsDoubled = IsSquare && Index == 0;
+    if (IsDoubled && !Wanted.isReverse())
+      T = emitProduct(L, T, ConstantFP::get(I.getType(), 2));
     const auto *Known = dyn_cast<Constant>(Slope.Factor);
     Guard Needed = Known && Known->isFiniteNonZeroFP() ? Guard::None : Guarded.of(I, Index);
     if (!Rule && Index == 1)
       Needed = Guard::Both;
     T = Needed == Guard::None ? emitProduct(L, T, Slope.Factor)
                               : emitScale(L, T, Slope.Factor, Needed == Guard::Both);
+    if (IsDoubled && Wanted.isReverse())
+      T = emitProduct(L, T, ConstantFP::get(I.getType(), 2));
     if (Slope.Where)
       T = L.CreateSelect(Slope.Where, T, Constant::getNullValue(I.getType()));
     Sum = emitSum(L, Sum, T);

@@ -34,20 +34,33 @@ struct Attempt {
 
 } // namespace
 
-static std::optional<Attempt> planAttempt(Loop &L, const DominatorTree &DT, const LoopInfo &Loops) {
+/// Whether a second run of \p L would compute the same, and leave no further trace.
+static bool isRepeatable(const Loop &L, const Scopes &Aliasing) {
+  bool SetsErrno = false, MayReadErrno = false;
+  for (const BasicBlock *BB : L.blocks())
+    for (const Instruction &I : *BB) {
+      if (isAssumeLikeIntrinsic(&I))
+        continue;
+      if (mathRuleFor(I))
+        SetsErrno |= I.mayWriteToMemory();
+      else if (I.mayHaveSideEffects() || isa<AllocaInst>(I))
+        return false;
+      else
+        MayReadErrno |= I.mayReadFromMemory() && !Aliasing.scopeOf(I);
+    }
+  return !SetsErrno || !MayReadErrno;
+}
+
+static std::optional<Attempt> planAttempt(Loop &L, const DominatorTree &DT, const LoopInfo &Loops,
+                                          const Scopes &Aliasing) {
   const BasicBlock *Exit = L.getUniqueExitBlock();
-  if (!L.isLoopSimplifyForm() || !Exit || Exit->isEHPad())
+  if (!L.isLoopSimplifyForm() || !Exit || Exit->isEHPad() || !isRepeatable(L, Aliasing))
     return std::nullopt;
   Attempt Plan{&L, {}, {}};
   for (BasicBlock *BB : L.blocks())
-    for (Instruction &I : *BB) {
-      // A math function sets errno as it did the first time.
-      if ((I.mayHaveSideEffects() && !mathRuleFor(I) && !isAssumeLikeIntrinsic(&I)) ||
-          isa<AllocaInst>(I))
-        return std::nullopt;
+    for (Instruction &I : *BB)
       if (operationOf(&I) == Op::Scale)
         Plan.Products.push_back(&I);
-    }
   if (Plan.Products.empty())
     return std::nullopt;
 
@@ -96,7 +109,7 @@ static void addRetry(const Attempt &Plan) {
   }
 }
 
-void retryLoopsAfterNaN(Function &F) {
+void retryLoopsAfterNaN(Function &F, const Scopes &Aliasing) {
   if (F.size() == 1 || isHuge(F))
     return;
   const DominatorTree DT(F);
@@ -104,7 +117,7 @@ void retryLoopsAfterNaN(Function &F) {
   SmallVector<Attempt> Plans;
   for (SmallVector<Loop *> Pending(Loops.begin(), Loops.end()); !Pending.empty();) {
     Loop *L = Pending.pop_back_val();
-    if (std::optional<Attempt> Plan = planAttempt(*L, DT, Loops))
+    if (std::optional<Attempt> Plan = planAttempt(*L, DT, Loops, Aliasing))
       Plans.push_back(std::move(*Plan));
     else
       append_range(Pending, *L);

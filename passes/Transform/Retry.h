@@ -2,12 +2,12 @@
 #ifndef FLUXION_TRANSFORM_RETRY_H
 #define FLUXION_TRANSFORM_RETRY_H
 
-#include "llvm/IR/Function.h"
+#include "Transform/Scopes.h"
 
 namespace fluxion {
 
 /// Applies to the outermost loops that have no side effect. No outer derivative may follow.
-void retryLoopsAfterNaN(llvm::Function &F);
+void retryLoopsAfterNaN(llvm::Function &F, const Scopes &Aliasing);
 
 } // namespace fluxion
 

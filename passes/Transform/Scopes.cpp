@@ -47,7 +47,7 @@ void Scopes::tagPrimal(const Program &P, const MemoryGraph &G) const {
       const std::optional<Cell> Target = Pointer ? G.pointeeOf(Pointer) : std::nullopt;
       if (Target && !G[Target->Node].is(Node::Volatile))
         tag(I, bucketOf(G.classOf(*Target), Given, Buckets));
-      // These write to errno at most, which is volatile and so has no scope.
+      // These write to errno and signgam at most, which are volatile and so have no scope.
       const auto *Call = dyn_cast<CallBase>(&I);
       if (IsEnabled && Call && Call->mayWriteToMemory() &&
           is_contained({Effect::Math, Effect::Allocates}, describe(*Call).Kind))

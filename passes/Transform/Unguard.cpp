@@ -5,6 +5,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Unguard.h"
 
+#include "Prepare/Equalities.h"
 #include "Rules/MathRules.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
@@ -31,8 +32,9 @@ static bool isScale(const Instruction *I) { return operationOf(I) == Op::Scale; 
 static bool hasTwoGuards(const Instruction *I) { return isScale(I) && !isZero(I->getOperand(2)); }
 
 bool passesNaN(const Instruction &I) {
-  return isScale(&I) ||
-         (I.getType()->isFPOrFPVectorTy() && !isa<CallBase, BitCastInst, LoadInst>(I));
+  // The user's fast math, on what an inner derivative returns, may assume that there is no NaN.
+  return isScale(&I) || (I.getType()->isFPOrFPVectorTy() &&
+                         !isa<CallBase, BitCastInst, LoadInst>(I) && !willBeFastMath(I));
 }
 
 /// In a loop that vectorizes, a guard is a cheap mask and a branch is ruinous.
