@@ -236,6 +236,11 @@ private:
             *Later.front(),
             "a checkpoint's active state has no shadow, or shares its place with a pointer",
             "keep it in local variables, or in arguments that are not constant");
+      if (G[Id].is(Node::Thrown) && none_of(Later, [](const Instruction *I) {
+            return isa<CallBase>(I) && describe(*cast<CallBase>(I)).Kind == Effect::Exception;
+          }))
+        return refuse(*Later.front(), "a checkpoint uses an exception, which its handler frees",
+                      "copy what it needs into a local variable first");
       Result.Classes.insert(G.classOf({Id, 0}));
       IsExposed |= G[Id].is(Node::Exposed | Node::Volatile);
     }
@@ -244,7 +249,10 @@ private:
 
   bool mayBeState(Cell Target) const {
     const Node &N = G[Target.Node];
-    return Result.Classes.contains(G.classOf(Target)) &&
+    // An exception is freed at the end of its handler, so a store to one cannot be undone.
+    const bool IsException = N.is(Node::Thrown) && !N.is(Node::Visible) && N.Objects.empty() &&
+                             has_single_bit(N.Regions);
+    return !IsException && Result.Classes.contains(G.classOf(Target)) &&
            (Pooled.contains(&N) || !allocationInside(N));
   }
 
