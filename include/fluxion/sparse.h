@@ -22,7 +22,7 @@ typedef struct fluxion_pattern {
   int colours;  /* How many directions one evaluation takes. */
   bool is_hessian;
 
-  bool by_rows_;
+  bool by_rows_, is_symmetric_;
   int *colour_;                   /* Of each column, or of each row. */
   int *from_round_, *from_place_; /* Where the results hold each entry. */
   bool is_in_order_;              /* One round gives all entries, each at the place of its row. */
@@ -85,7 +85,7 @@ static inline int fluxion_longest_(fluxion_lines_ lines) {
 
 /* A long row of a Hessian is read from its column, which has a colour to itself. */
 static inline bool fluxion_is_mirrored_(const fluxion_pattern *p, int row) {
-  if (!p->is_hessian)
+  if (!p->is_symmetric_)
     return false;
   const long long length = p->starts[row + 1] - p->starts[row];
   return length * length > 2LL * p->starts[p->rows];
@@ -195,6 +195,9 @@ static inline void fluxion_plan_(fluxion_pattern *p) {
       items[starts[p->columns[k] + 1]++] = row;
 
   const fluxion_lines_ rows = {p->rows, p->starts, p->columns}, columns = {p->cols, starts, items};
+  p->is_symmetric_ = p->is_hessian &&
+                     !memcmp(starts, p->starts, (size_t)p->rows * sizeof *starts) &&
+                     !memcmp(items, p->columns, (size_t)entries * sizeof *items);
   p->by_rows_ = !p->is_hessian && fluxion_longest_(columns) < fluxion_longest_(rows) / 2;
   const fluxion_lines_ seeds = p->by_rows_ ? rows : columns, results = p->by_rows_ ? columns : rows;
   fluxion_colour_(p, seeds, results);
@@ -219,9 +222,8 @@ static inline void fluxion_require_size_(size_t m, size_t n) {
   fluxion_require_((m > n ? m : n) <= INT32_MAX / FLUXION_ROUND_, "a matrix is too large");
 }
 
-/* A pattern from compressed rows, which are copied. A Hessian's has both triangles. */
-static inline fluxion_pattern *fluxion_make_pattern(int rows, int cols, const int *starts,
-                                                    const int *columns, bool is_hessian) {
+static inline fluxion_pattern *fluxion_copy_pattern_(int rows, int cols, const int *starts,
+                                                     const int *columns, bool is_hessian) {
   const char *const wrong = "a pattern needs rows that start at 0, columns that rise within each "
                             "row and lie inside the matrix, and a square shape for a Hessian";
   fluxion_require_(rows >= 0 && cols >= 0 && !starts[0] && (!is_hessian || rows == cols), wrong);
@@ -247,6 +249,14 @@ static inline fluxion_pattern *fluxion_make_pattern(int rows, int cols, const in
     }
   }
   fluxion_plan_(p);
+  return p;
+}
+
+/* A pattern from compressed rows, which are copied. A Hessian's has both triangles. */
+static inline fluxion_pattern *fluxion_make_pattern(int rows, int cols, const int *starts,
+                                                    const int *columns, bool is_hessian) {
+  fluxion_pattern *p = fluxion_copy_pattern_(rows, cols, starts, columns, is_hessian);
+  fluxion_require_(p->is_symmetric_ == is_hessian, "the pattern of a Hessian needs both triangles");
   return p;
 }
 
@@ -282,7 +292,7 @@ static inline fluxion_pattern *fluxion_find_pattern_(fluxion_sweep_ sweep, const
             fluxion_compare_);
   }
   fluxion_pattern *pattern =
-      fluxion_make_pattern((int)m, (int)n, starts, (const int *)found.words, is_hessian);
+      fluxion_copy_pattern_((int)m, (int)n, starts, (const int *)found.words, is_hessian);
   free(found.words);
   free(stack.words);
   return pattern;

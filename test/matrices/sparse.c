@@ -3,6 +3,8 @@
 // RUN: %fluxion_cc -O2 %s -o %t && %t
 // RUN: not --crash %t wrong-pattern 2>&1 | FileCheck %s
 // CHECK: fluxion: a pattern needs rows that start at 0, columns that rise
+// RUN: not --crash %t one triangle 2>&1 | FileCheck %s --check-prefix=TRIANGLE
+// TRIANGLE: fluxion: the pattern of a Hessian needs both triangles
 #include "check.h"
 
 #include <fluxion/sparse.h>
@@ -117,6 +119,7 @@ static void check_product(void) {
 
 int main(int argc, char **argv) {
   (void)argv;
+  fluxion_free_pattern(fluxion_make_pattern(2, 2, (int[]){0, 1, 2}, (int[]){argc < 3, 0}, true));
   fluxion_free_pattern(fluxion_make_pattern(1, 3, (int[]){0, 2}, (int[]){1, 1 + argc}, false));
   for (int i = 0; i < N; i++)
     x[i] = 1.5 + sin(i);
