@@ -127,9 +127,11 @@ static inline void fluxion_hessian_(fluxion_sweeps_ sweeps, const double *x, voi
 
 static inline void fluxion_product_(fluxion_sweep_ sweep, const double *x, void *data, size_t n,
                                     const double *v, double *product, double *gradient) {
-  fluxion_require_(
-      !n || (product != v && product != x && gradient != v && gradient != x && gradient != product),
-      "a Hessian-vector product needs separate arrays for its results");
+  if (!n)
+    return;
+  fluxion_require_(product != v && product != x && gradient != v && gradient != x &&
+                       gradient != product,
+                   "a Hessian-vector product needs separate arrays for its results");
   FLUXION_SCRATCH_(double, unwanted, gradient ? 0 : n);
   if (gradient)
     memset(gradient, 0, n * sizeof *gradient);

@@ -96,6 +96,8 @@ LibraryCall describe(const Function &F) {
   if (const Effect Kind = F.isDeclaration() ? effectInRust(Name) : Effect::Unknown;
       Kind != Effect::Unknown)
     return {Kind, ""};
+  if (Name.starts_with("__ubsan_handle_"))
+    return {Effect::Inert, ""};
   if (F.isDeclarationForLinker() && Name.starts_with("_Fortran"))
     for (auto [Prefix, Row] : Families)
       if (Name.starts_with(Prefix))
