@@ -16,6 +16,17 @@ install(FILES ${package}/FluxionConfig.cmake ${package}/FluxionConfigVersion.cma
 install(FILES ${package}/fluxion.pc DESTINATION lib/pkgconfig)
 install(FILES LICENSE README.md DESTINATION share/doc/fluxion)
 install(DIRECTORY docs examples DESTINATION share/doc/fluxion)
+# The sources that the manual links to go with it.
+file(GLOB pages CONFIGURE_DEPENDS docs/*.md)
+foreach(page IN LISTS pages)
+  file(READ ${page} text)
+  string(REGEX MATCHALL "[(][.][.]/[A-Za-z0-9_./-]+" links "${text}")
+  list(TRANSFORM links REPLACE "^[(][.][.]/" "")
+  foreach(source IN LISTS links)
+    get_filename_component(folder ${source} DIRECTORY)
+    install(FILES ${source} DESTINATION share/doc/fluxion/${folder})
+  endforeach()
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME fluxion-${LLVM_VERSION_MAJOR})
