@@ -4,6 +4,7 @@
 #include "Analysis/GraphBuilder.h"
 #include "Library/Library.h"
 #include "Prepare/Regions.h"
+#include "Support/AliasTags.h"
 #include "Support/Operations.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -16,20 +17,6 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr StringLiteral LabelKind = "fluxion.access";
-
-static const MDNode *aliasTypeOf(const Instruction &Access) {
-  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  const auto *Ty =
-      Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-  return Ty && Ty->getNumOperands() && isa<MDString>(Ty->getOperand(0)) ? Ty : nullptr;
-}
-
-static SmallVector<const MDNode *> ancestorsOf(const MDNode *Ty) {
-  SmallVector<const MDNode *> Path;
-  for (; Ty; Ty = Ty->getNumOperands() > 1 ? dyn_cast<MDNode>(Ty->getOperand(1)) : nullptr)
-    Path.push_back(Ty);
-  return Path;
-}
 
 static bool typesMayAlias(const MDNode *X, const MDNode *Y) {
   if (!X || !Y || X == Y)

@@ -2,6 +2,7 @@
 #include "Prepare/TypeHints.h"
 
 #include "Rules/MathRules.h"
+#include "Support/AliasTags.h"
 #include "Support/Editing.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -131,11 +132,7 @@ static bool isPunned(const Value *Pointer) {
 
 /// The name of the scalar type in the alias tag of \p Access, if it has one.
 static StringRef aliasName(const Instruction &Access) {
-  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  const auto *Scalar =
-      Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-  const auto *Name = Scalar ? dyn_cast<MDString>(Scalar->getOperand(0)) : nullptr;
-  return Name ? Name->getString() : "";
+  return nameOfAliasType(aliasTypeOf(Access));
 }
 
 /// An alias tag that rules nothing out. LLVM would drop other metadata when it merges two loads.
@@ -195,12 +192,9 @@ void removeTypeHints(Function &F) {
 
 void widenFortranAliasTypes(Function &F) {
   for (Instruction &I : instructions(F)) {
-    const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
     StringRef Kind, Root;
-    for (const auto *Ty = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-         Ty && Ty->getNumOperands() && isa<MDString>(Ty->getOperand(0));
-         Ty = Ty->getNumOperands() > 1 ? dyn_cast<MDNode>(Ty->getOperand(1)) : nullptr) {
-      Root = cast<MDString>(Ty->getOperand(0))->getString();
+    for (const MDNode *Ty : ancestorsOf(aliasTypeOf(I))) {
+      Root = nameOfAliasType(Ty);
       if (Root == "descriptor member" || Root == "any data access")
         Kind = Root;
     }

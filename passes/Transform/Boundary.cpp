@@ -2,6 +2,7 @@
 #include "Transform/Boundary.h"
 
 #include "Support/Editing.h"
+#include "Transform/TapeLayout.h"
 #include "Transform/Widen.h"
 
 using namespace llvm;

@@ -4,16 +4,13 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Checkpoints.h"
 
-#include "Compat.h"
 #include "Library/Library.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
-#include "Support/Evolution.h"
 #include "Support/Operations.h"
+#include "Support/Strides.h"
 #include "Transform/Frees.h"
 #include "Transform/Widen.h"
-
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -23,34 +20,20 @@ static Value *tapeAt(const Instruction &I) { return I.getFunction()->getArg(0); 
 
 /// Logs before its loop all that \p Store will overwrite, if that is one dense range.
 static bool logAtOnce(StoreInst &Store, Evolution &Loops, const Reruns &Plan, Runtime &RT) {
-  constexpr uint64_t WidestStride = 64;
-  ScalarEvolution &SE = Loops.SE;
+  constexpr int64_t WidestStride = 64;
   const Loop *L = Loops.LI.getLoopFor(Store.getParent());
-  const auto *Address = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Store.getPointerOperand()));
-  if (!Address || Address->getLoop() != L || !L->getLoopPreheader() || !L->getLoopLatch() ||
-      L->getExitingBlock() != L->getLoopLatch() ||
+  if (!L || !L->getLoopLatch() || L->getExitingBlock() != L->getLoopLatch() ||
       !Loops.DT.dominates(Store.getParent(), L->getLoopLatch()) ||
       any_of(Plan.Entrances, [&](const BasicBlock *BB) { return L->contains(BB); }))
     return false;
-  const auto *Stride = dyn_cast<SCEVConstant>(Address->getStepRecurrence(SE));
-  const SCEV *Repeats = SE.getBackedgeTakenCount(L);
-  if (!Stride || Stride->getAPInt().abs().ugt(WidestStride) || isa<SCEVCouldNotCompute>(Repeats))
+  const std::optional<StridedRange> Range =
+      emitStridedRange(Store.getPointerOperand(),
+                       byteSize(Store.getDataLayout(), Store.getValueOperand()->getType()), *L,
+                       Loops.SE, WidestStride);
+  if (!Range)
     return false;
-
   IRBuilder<> B(L->getLoopPreheader()->getTerminator());
-  const DataLayout &DL = Store.getDataLayout();
-  const SCEV *Span = SE.getMulExpr(SE.getTruncateOrZeroExtend(Repeats, B.getInt64Ty()),
-                                   SE.getConstant(Stride->getAPInt().abs()));
-  const SCEV *First = Stride->getAPInt().isNegative() ? SE.getMinusSCEV(Address->getStart(), Span)
-                                                      : Address->getStart();
-  auto Expander = compat::makeExpander<SCEVExpander>(SE, DL);
-  Instruction *At = &*B.GetInsertPoint();
-  if (!Expander.isSafeToExpandAt(First, At) || !Expander.isSafeToExpandAt(Span, At))
-    return false;
-  Value *Start = Expander.expandCodeFor(First, B.getPtrTy(), At);
-  Value *Size = B.CreateAdd(Expander.expandCodeFor(Span, B.getInt64Ty(), At),
-                            B.getInt64(byteSize(DL, Store.getValueOperand()->getType())));
-  RT.call(B, "log_write", {tapeAt(Store), Start, Size});
+  RT.call(B, "log_write", {tapeAt(Store), Range->Lowest, Range->Bytes});
   return true;
 }
 

@@ -3,8 +3,8 @@
 
 #include "Rules/MathRules.h"
 #include "Support/Diagnostics.h"
-#include "Support/Evolution.h"
 #include "Support/Operations.h"
+#include "Support/Strides.h"
 #include "Transform/Linear.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -22,11 +22,8 @@ LengthwiseLoops::LengthwiseLoops(LLVMContext &C, unsigned Width) : Scopes(Width)
 
 /// Whether \p Pointer moves on by one \p Ty in each iteration.
 static bool isConsecutive(Value *Pointer, Type *Ty, const Loop &L, ScalarEvolution &SE) {
-  const auto *Address = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Pointer));
-  const auto *Step = Address && Address->getLoop() == &L
-                         ? dyn_cast<SCEVConstant>(Address->getStepRecurrence(SE))
-                         : nullptr;
-  return Step && Step->getAPInt().abs() == byteSize(SE.getDataLayout(), Ty);
+  const std::optional<int64_t> Stride = strideOf(SE.getSCEV(Pointer), L, SE);
+  return Stride && std::cmp_equal(std::abs(*Stride), byteSize(SE.getDataLayout(), Ty));
 }
 
 static bool vectorizes(Instruction &I, const Loop &L, ScalarEvolution &SE) {

@@ -3,6 +3,7 @@
 
 #include "Support/Bytes.h"
 #include "Support/Operations.h"
+#include "Support/Strides.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -35,13 +36,9 @@ void LoopAccesses::add(Instruction &I, Value *Pointer, Type *Ty, std::optional<i
   };
   Group *Own = find_if(Groups, GapTo);
   if (Own == Groups.end()) {
-    Own = &Groups.emplace_back(Group{Class, Address, std::nullopt, true, true, {}});
-    const auto *Moving = dyn_cast<SCEVAddRecExpr>(Address);
-    if (SE.isLoopInvariant(Address, &L))
-      Own->Stride = 0;
-    else if (const auto *Step = dyn_cast_or_null<SCEVConstant>(
-                 Moving && Moving->getLoop() == &L ? Moving->getStepRecurrence(SE) : nullptr))
-      Own->Stride = Step->getAPInt().getSExtValue();
+    const std::optional<int64_t> Stride =
+        SE.isLoopInvariant(Address, &L) ? 0 : strideOf(Address, L, SE);
+    Own = &Groups.emplace_back(Group{Class, Address, Stride, true, true, {}});
   }
   Own->OnlyAdds &= operationOf(&I) == Op::Add;
   Own->OnlyReads &= !I.mayWriteToMemory();
@@ -97,14 +94,8 @@ LoopAccesses::checksWhere(function_ref<bool(const Group &, const Group &)> Matte
 }
 
 std::pair<const SCEV *, const SCEV *> LoopAccesses::rangeOf(const Group &G) const {
-  const SCEV *Low = G.Address, *High = G.Address;
-  if (G.Stride != 0) {
-    const auto *Moving = cast<SCEVAddRecExpr>(G.Address);
-    Low = Moving->getStart();
-    High = Moving->evaluateAtIteration(SE.getBackedgeTakenCount(&L), SE);
-    if (G.Stride < 0)
-      std::swap(Low, High);
-  }
+  const auto [Low, High] =
+      G.Stride == 0 ? std::pair(G.Address, G.Address) : extremesOf(G.Address, SE);
   const auto Plus = [&](const SCEV *Address, int64_t Bytes) {
     Type *Word = SE.getEffectiveSCEVType(Address->getType());
     return SE.getAddExpr(SE.getPtrToIntExpr(Address, Word), SE.getConstant(Word, Bytes, true));

@@ -6,17 +6,15 @@
 #include "Transform/SharedSums.h"
 
 #include "Analysis/Parallelism.h"
-#include "Compat.h"
 #include "Prepare/Regions.h"
 #include "Rules/MathRules.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
-#include "Support/Evolution.h"
 #include "Support/Operations.h"
+#include "Support/Strides.h"
 #include "Transform/Restructure.h"
 
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -61,48 +59,29 @@ static std::optional<SmallVector<Instruction *>> rivalsOf(const Instruction &Add
 
 namespace {
 
-struct Range {
-  Value *Lowest, *Bytes;
-  int64_t Stride;
-};
-
 struct Buffering {
   Instruction *Add, *Start, *End; ///< The buffer is in use from before Start to before End.
-  Range Target;
+  StridedRange Target;
   Value *Overlaps = nullptr; ///< True if the addition cannot wait after all. Null for never.
 };
 
 } // namespace
 
 /// What \p Access touches during \p L, computed before the loop.
-static std::optional<Range> emitRange(const Instruction &Access, const Loop &L, ScalarEvolution &SE,
-                                      SCEVExpander &Expander) {
-  const auto *Address = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Access.getOperand(0)));
-  const auto *Step = dyn_cast_or_null<SCEVConstant>(
-      Address && Address->getLoop() == &L ? Address->getStepRecurrence(SE) : nullptr);
-  const SCEV *Repeats = SE.getBackedgeTakenCount(&L);
-  if (!Step || isa<SCEVCouldNotCompute>(Repeats) || operationOf(&Access) == Op::Clear)
+static std::optional<StridedRange> emitRange(const Instruction &Access, const Loop &L,
+                                             ScalarEvolution &SE) {
+  if (operationOf(&Access) == Op::Clear)
     return std::nullopt;
-  const int64_t Stride = Step->getAPInt().getSExtValue();
-  const SCEV *Lowest = Stride > 0 ? Address->getStart() : Address->evaluateAtIteration(Repeats, SE);
-  Instruction *Start = L.getLoopPreheader()->getTerminator();
-  if (!Expander.isSafeToExpandAt(Lowest, Start) || !Expander.isSafeToExpandAt(Repeats, Start))
-    return std::nullopt;
-  IRBuilder<> B(Start);
-  Value *Count =
-      B.CreateZExtOrTrunc(Expander.expandCodeFor(Repeats, nullptr, Start), B.getInt64Ty());
-  const uint64_t Size = byteSize(Access.getModule()->getDataLayout(), accessedType(Access));
-  return Range{Expander.expandCodeFor(Lowest, nullptr, Start),
-               B.CreateAdd(B.CreateMul(Count, B.getInt64(std::abs(Stride))), B.getInt64(Size)),
-               Stride};
+  return emitStridedRange(Access.getOperand(0), byteSize(SE.getDataLayout(), accessedType(Access)),
+                          L, SE);
 }
 
-static std::optional<Buffering> planBuffer(Instruction &Add, Evolution &E, SCEVExpander &Expander) {
+static std::optional<Buffering> planBuffer(Instruction &Add, Evolution &E) {
   constexpr int64_t WidestStride = 64;
   const Type *Scalar = accessedType(Add)->getScalarType();
   const Loop *L = E.LI.getLoopFor(Add.getParent());
   const auto Rivals = L && !nameOf(Scalar).empty() ? rivalsOf(Add, *L) : std::nullopt;
-  const std::optional<Range> Own = Rivals ? emitRange(Add, *L, E.SE, Expander) : std::nullopt;
+  const std::optional<StridedRange> Own = Rivals ? emitRange(Add, *L, E.SE) : std::nullopt;
   if (!Own || std::abs(Own->Stride) > WidestStride ||
       8 * Own->Stride % Scalar->getScalarSizeInBits() != 0)
     return std::nullopt;
@@ -114,7 +93,7 @@ static std::optional<Buffering> planBuffer(Instruction &Add, Evolution &E, SCEVE
         !isa<SCEVConstant>(
             E.SE.getMinusSCEV(E.SE.getSCEV(Rival->getOperand(0)), E.SE.getSCEV(Add.getOperand(0)))))
       continue;
-    const std::optional<Range> Other = emitRange(*Rival, *L, E.SE, Expander);
+    const std::optional<StridedRange> Other = emitRange(*Rival, *L, E.SE);
     if (!Other)
       return std::nullopt;
     Value *StartsInside = B.CreateICmpULT(Own->Lowest, B.CreatePtrAdd(Other->Lowest, Other->Bytes));
@@ -198,12 +177,11 @@ void protectSharedSums(Function &Sweep, const Findings &Found, Runtime &RT) {
   SmallVector<Instruction *> Locked;
   {
     Evolution E(Sweep);
-    auto Expander = compat::makeExpander<SCEVExpander>(E.SE, Sweep.getParent()->getDataLayout());
     for (CallBase *Add : Calls) {
       if (operationOf(Add) != Op::Add || !Shared.contains(ShadowAddress::of(*Add).Class) ||
           followsStore(*Add))
         continue;
-      if (const std::optional<Buffering> Plan = planBuffer(*Add, E, Expander))
+      if (const std::optional<Buffering> Plan = planBuffer(*Add, E))
         Buffered.push_back(*Plan);
       else
         Locked.push_back(Add);

@@ -13,6 +13,7 @@
 #include "Support/Operations.h"
 #include "Transform/Condense.h"
 #include "Transform/Lengthwise.h"
+#include "Transform/TapeLayout.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -37,24 +38,6 @@ void markPerDirection(Value &Allocation, const Job &Wanted) {
 }
 
 void markLeast(Value &Size, const Job &Wanted) { mark(Size, LeastKind, Wanted); }
-
-unsigned tapeCount(const Findings &Found, const Job &Wanted) {
-  return Found.adoptsMemory() || !Found.shadowedGlobals().empty() ? Wanted.Width : 1;
-}
-
-Type *tapeType(const Findings &Found, Runtime &RT) {
-  Type *Tape = RT.structType("tape");
-  return StructType::get(Tape, ArrayType::get(PointerType::getUnqual(Tape->getContext()),
-                                              alignTo(Found.shadowedGlobals().size() + 1, 2)));
-}
-
-SmallVector<Value *> emitTapes(IRBuilderBase &B, const Findings &Found, const Job &Wanted,
-                               Runtime &RT, Value *First) {
-  SmallVector<Value *> Tapes{First};
-  for (const unsigned Direction : seq(1U, tapeCount(Found, Wanted)))
-    Tapes.push_back(B.CreateConstInBoundsGEP1_64(tapeType(Found, RT), First, Direction));
-  return Tapes;
-}
 
 static unsigned lengthOf(const Type *Ty) {
   const auto *Vector = dyn_cast<FixedVectorType>(Ty);

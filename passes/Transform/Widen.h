@@ -17,13 +17,6 @@ llvm::Error checkWidth(const Findings &Found, const Job &Wanted);
 llvm::Error widen(LinearizedProgram &Code, const Findings &Found, const Job &Wanted,
                   const Options &Opts, Runtime &RT);
 
-/// A tape also holds the shadows of globals and of adopted memory. Where there are any, each
-/// direction has its own tape, and they form an array. Only the first one holds residuals.
-unsigned tapeCount(const Findings &Found, const Job &Wanted);
-llvm::Type *tapeType(const Findings &Found, Runtime &RT);
-llvm::SmallVector<llvm::Value *> emitTapes(llvm::IRBuilderBase &B, const Findings &Found,
-                                           const Job &Wanted, Runtime &RT, llvm::Value *First);
-
 /// Like `extractPiece` and `insertPiece`, between a job's batch of tangents and a widened lane.
 llvm::Value *extractLane(llvm::IRBuilderBase &B, llvm::Value *Batch, Piece Lane, unsigned Width);
 llvm::Value *insertLane(llvm::IRBuilderBase &B, llvm::Value *Batch, llvm::Value *Wide,
