@@ -24,8 +24,8 @@ static bool isRepeatable(const CallBase &Call) {
   StringRef Name = Call.getCalledOperand()->getName();
   if (operationOf(&Call) == Op::Linear || operationOf(&Call) == Op::Defer)
     return true;
-  // UBSan reports each place only once.
-  if (Name.starts_with("__ubsan_handle_"))
+  // UBSan reports each place only once, and a profile should count every run.
+  if (isInstrumentation(Name))
     return true;
   if (Call.doesNotAccessMemory() || Name.starts_with(Runtime::Prefix) ||
       is_contained({Effect::Math, Effect::Allocates, Effect::Frees, Effect::Casts}, Kind))

@@ -72,6 +72,10 @@ static Effect effectInRust(StringRef Name) {
   return any_of(Inert, Has) ? Effect::Inert : Effect::Unknown;
 }
 
+bool isInstrumentation(StringRef Name) {
+  return Name.starts_with("__ubsan_handle_") || Name.starts_with("llvm.instrprof.");
+}
+
 static bool fits(const LibraryCall &Row, const Function &F) {
   if (Row.Kind != Effect::Allocates && Row.Kind != Effect::Frees)
     return true;
@@ -96,7 +100,7 @@ LibraryCall describe(const Function &F) {
   if (const Effect Kind = F.isDeclaration() ? effectInRust(Name) : Effect::Unknown;
       Kind != Effect::Unknown)
     return {Kind, ""};
-  if (Name.starts_with("__ubsan_handle_"))
+  if (isInstrumentation(Name))
     return {Effect::Inert, ""};
   if (F.isDeclarationForLinker() && Name.starts_with("_Fortran"))
     for (auto [Prefix, Row] : Families)

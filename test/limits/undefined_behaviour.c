@@ -3,6 +3,8 @@
 // RUN: FileCheck %s --implicit-check-not="runtime error" < %t.said
 // RUN: %fluxion_cc -O2 -fsanitize=undefined %s -o %t && %t 2> %t.said
 // RUN: FileCheck %s --implicit-check-not="runtime error" < %t.said
+// Nor are the counters of a profile.
+// RUN: %fluxion_cc -fsanitize=undefined -fprofile-instr-generate=%t.profile %s -o %t && %t
 #include "check.h"
 
 #include <fluxion/checkpoints.h>
