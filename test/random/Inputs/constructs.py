@@ -338,10 +338,12 @@ def checkpoints(w: Writer, s: Scope) -> str:
     forms, w.forms = w.forms, SHAPES
     w.function(replace(s, loops=s.loops + 1), body, w.block)
     w.forms = forms
-    w.define(f"static void {step}(size_t i, void *data) {{ struct state *to = (struct state *)data; "
+    w.define(f"static void {step}(size_t i, void *data) {{ "
+             "struct state *to = (struct state *)data; "
              f"to->s = SIN({body}(to->p, to->q, to->s, {w.one_of('to->n', '(int)i')})); }}")
-    return (f"struct state {state} = {{{w.arguments(s)}}}; FLUXION_CHECKPOINT_FOR({step}, &{state}, "
-            f"{w.one_of('n', 'n', '1', '7')}, {w.randint(1, 4)}); {w.use(s, f'{state}.s')}")
+    return (f"struct state {state} = {{{w.arguments(s)}}}; "
+            f"FLUXION_CHECKPOINT_FOR({step}, &{state}, {w.one_of('n', 'n', '1', '7')}, "
+            f"{w.randint(1, 4)}); {w.use(s, f'{state}.s')}")
 
 
 def exceptions(w: Writer, s: Scope) -> str:
