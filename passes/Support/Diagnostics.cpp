@@ -90,12 +90,21 @@ std::string runTimeMessage(const Instruction &Culprit, const Twine &Cause, const
   return asText((Cause + "; " + Remedy + describeStack(stackOf(Culprit))).str());
 }
 
+/// A phi has no line of its own, so it borrows a user's.
+static Frame placeOf(const Instruction &I) {
+  SmallVector<Frame> Frames = framesOf(I);
+  if (isa<PHINode>(I))
+    for (const User *U : I.users())
+      if (Frames.empty() || !Frames.front().Location || !Frames.front().Location.getLine())
+        Frames = framesOf(*cast<Instruction>(U));
+  return Frames.empty() ? Frame() : Frames.front();
+}
+
 void remark(const Instruction &I, StringRef Name, function_ref<std::string()> Message) {
   LLVMContext &C = I.getContext();
   if (!C.getLLVMRemarkStreamer() && !C.getDiagHandlerPtr()->isPassedOptRemarkEnabled("fluxion"))
     return;
-  const SmallVector<Frame> Frames = framesOf(I);
-  const Frame Where = Frames.empty() ? Frame() : Frames.front();
+  const Frame Where = placeOf(I);
   const bool HasBody = Where.Function && !Where.Function->empty();
   C.diagnose(OptimizationRemark("fluxion", Name, Where.Location,
                                 HasBody ? &Where.Function->getEntryBlock() : I.getParent())
