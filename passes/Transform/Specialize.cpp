@@ -139,9 +139,11 @@ static bool chooseRules(Program &P, const Job &Wanted, Optimizer &Opt) {
 ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Options &Opts,
                         const Scopes &Aliasing) {
   constexpr unsigned MostRounds = 16, MostInliningRounds = 3;
+  // To show that a function is linear, the analyses must tell its call sites apart.
+  const bool Optimizes = Opts.Optimize || Wanted.Kind == Form::Transpose;
   DenseMap<const Function *, unsigned> OptimizedSize;
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
-    if (Opts.Optimize && Round < MostInliningRounds) {
+    if (Optimizes && Round < MostInliningRounds) {
       P.inlineCalls();
       for (Function *F : P.functions())
         if (OptimizedSize.lookup(F) != F->getInstructionCount()) {
@@ -154,7 +156,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
       break;
     P.addCallees();
   }
-  if (Opts.Optimize) {
+  if (Optimizes) {
     P.unrollRecursion();
     remark(P.entry().getEntryBlock().front(), "Optimized",
            [] { return "inlines and optimizes a copy before differentiating it"; });
@@ -174,7 +176,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
            [] { return "tells LLVM that memory, shadows and the tape do not overlap"; });
   }
   for (Function *F : P.functions()) {
-    if (Opts.Optimize)
+    if (Optimizes)
       Opt.hoist(*F, Wanted.isReverse());
     markRounding(*F);
   }

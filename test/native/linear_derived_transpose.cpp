@@ -2,6 +2,7 @@
 // bilinear one, and for the transpose of a transpose.
 // RUN: %fluxion_cxx -O0 %s -o %t && %t
 // RUN: %fluxion_cxx -O2 %s -o %t && %t
+// RUN: %fluxion_cxx -O0 %tape_all %s -o %t && %t
 #include "check.h"
 #include <array>
 #include <fluxion/fluxion.hpp>
