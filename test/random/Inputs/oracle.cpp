@@ -39,7 +39,13 @@ std::vector<number> table;
 unsigned long current_features;
 bool is_wild;
 
+// The table keeps every number, so a point that takes millions of steps cannot be judged.
+struct table_is_full {};
+constexpr size_t MOST_NUMBERS = 2000000;
+
 real enter(const number &x) {
+  if (table.size() == MOST_NUMBERS)
+    throw table_is_full();
   is_wild |= !(std::abs(x.value) < 1e8 && std::abs(x.along[0].tangent) < 1e12 &&
                std::abs(x.along[1].tangent) < 1e12);
   real name;
@@ -158,13 +164,20 @@ extern "C" outcome run_oracle(int index, const trial &in) {
 
   is_wild = false;
   call arguments{numbers, numbers + in.y_offset, items, numbers + SCALAR};
-  oracle_programs[index].forward(&arguments, nullptr, constants, in.n);
+  outcome out{};
+  try {
+    oracle_programs[index].forward(&arguments, nullptr, constants, in.n);
+  } catch (const table_is_full &) {
+    out.is_wild = true;
+  }
+  out.is_wild |= table.size() == MOST_NUMBERS; // The program may have caught that itself.
+  if (out.is_wild)
+    return out;
 
   for (int i = 0; i < ITEMS; i++) {
     numbers[FIRST_SINGLE + i] = items[i].f;
     numbers[FIRST_DOUBLE + i] = items[i].d;
   }
-  outcome out{};
   for (int i = 0; i < NUMBERS; i++) {
     const number &output = table[numbers[i].entry];
     out.values[i] = output.value;
