@@ -21,9 +21,6 @@ double inner[NUMBERS];
 int enzyme_const, enzyme_width;
 
 namespace {
-// How far a result may lie outside the oracle's first-order bound on rounding.
-constexpr double SLACK = 16;
-
 // The numbers of a trial, laid out as a program takes them.
 struct memory {
   explicit memory(const double *list) : scalar(list[SCALAR]) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <csetjmp>
 #include <vector>
 
 namespace {
@@ -29,6 +30,8 @@ struct number {
   slope along[DIRECTIONS];
   slope mixed;            // The second derivative, along both directions.
   unsigned long features; // The constructs through which the first tangent has come, one bit each.
+  bool is_float = false;
+  int reads = 0;
 };
 
 struct partials {
@@ -39,13 +42,14 @@ std::vector<number> table;
 unsigned long current_features;
 bool is_wild;
 
-// The table keeps every number, so a point that takes millions of steps cannot be judged.
-struct table_is_full {};
+// The table keeps every number, so a point that takes millions of steps cannot be judged. The
+// programs take arithmetic for nothrow, so no exception could end them.
+std::jmp_buf table_is_full;
 constexpr size_t MOST_NUMBERS = 2000000;
 
 real enter(const number &x) {
   if (table.size() == MOST_NUMBERS)
-    throw table_is_full();
+    std::longjmp(table_is_full, 1);
   is_wild |= !(std::abs(x.value) < 1e8 && std::abs(x.along[0].tangent) < 1e12 &&
                std::abs(x.along[1].tangent) < 1e12);
   real name;
@@ -54,14 +58,24 @@ real enter(const number &x) {
   return name;
 }
 
+// Reverse mode adds up the cotangents of a float in a float. Each addition rounds by half a unit of
+// the sum so far, which grows with the reads. The judge's slack is not needed on top of that.
+double summing_error(number &x, int direction) {
+  x.reads += direction == 0;
+  return x.is_float ? x.reads * (FLT_EPSILON / 2) * std::abs(x.along[direction].tangent) / SLACK
+                    : 0;
+}
+
 // The terms with no factor cover the rounding of a partial such as 1 - tanh^2.
 real chain(double value, partials by, real first, real second = real()) {
-  const number &x = table[first.entry], &y = table[second.entry];
+  number &x = table[first.entry], &y = table[second.entry];
   number result{value, {}, {}, 0};
   for (int d = 0; d < DIRECTIONS; d++) {
     result.along[d].add(by.x, x.along[d]);
     result.along[d].add(by.y, y.along[d]);
-    result.along[d].error += DBL_EPSILON * std::abs(x.along[d].tangent);
+    result.along[d].error += DBL_EPSILON * std::abs(x.along[d].tangent) +
+                             std::abs(by.x) * summing_error(x, d) +
+                             std::abs(by.y) * summing_error(y, d);
   }
   result.mixed.add(by.x, x.mixed);
   result.mixed.add(by.y, y.mixed);
@@ -79,6 +93,8 @@ real chain(double value, partials by, real first, real second = real()) {
 real rounded(real wide) {
   number x = table[wide.entry];
   x.value = static_cast<float>(x.value);
+  x.is_float = true;
+  x.reads = 0;
   for (slope &first : x.along)
     first.error +=
         FLT_EPSILON * (std::abs(first.tangent) + std::min(first.error / DBL_EPSILON, 1.0));
@@ -165,14 +181,12 @@ extern "C" outcome run_oracle(int index, const trial &in) {
   is_wild = false;
   call arguments{numbers, numbers + in.y_offset, items, numbers + SCALAR};
   outcome out{};
-  try {
-    oracle_programs[index].forward(&arguments, nullptr, constants, in.n);
-  } catch (const table_is_full &) {
+  current_features = 0;
+  if (setjmp(table_is_full)) {
     out.is_wild = true;
-  }
-  out.is_wild |= table.size() == MOST_NUMBERS; // The program may have caught that itself.
-  if (out.is_wild)
     return out;
+  }
+  oracle_programs[index].forward(&arguments, nullptr, constants, in.n);
 
   for (int i = 0; i < ITEMS; i++) {
     numbers[FIRST_SINGLE + i] = items[i].f;

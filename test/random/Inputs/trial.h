@@ -14,6 +14,9 @@ enum {
   DIRECTIONS = 2
 };
 
+// How far a result may lie outside the oracle's first-order bound on rounding.
+static const double SLACK = 16;
+
 struct trial {
   int n, y_offset;
   double constants[LENGTH], values[NUMBERS], tangents[DIRECTIONS][NUMBERS];
