@@ -64,15 +64,28 @@ void markOrigin(Function &Clone, const Function &Original) {
     I.setDebugLoc(Loc);
 }
 
+/// A loop's branch has locations of its own, which must stay in the same function.
+static void mapLocations(Instruction &I, function_ref<DILocation *(DILocation *)> Map) {
+  if (I.getDebugLoc())
+    I.setDebugLoc(Map(I.getDebugLoc()));
+  updateLoopMetadataDebugLocations(I, [&](Metadata *MD) -> Metadata * {
+    auto *Loc = dyn_cast<DILocation>(MD);
+    return Loc ? Map(Loc) : MD;
+  });
+}
+
 /// Makes the \p Chosen instructions of \p F count as inlined at \p Start.
 static void inlineAt(Function &F, DILocation *Start,
                      function_ref<bool(const Instruction &)> Chosen) {
   LLVMContext &C = F.getContext();
   DenseMap<const MDNode *, MDNode *> Cache;
+  const auto Inlined = [&](DILocation *Loc) {
+    return DILocation::get(C, Loc->getLine(), Loc->getColumn(), Loc->getScope(),
+                           DebugLoc::appendInlinedAt(Loc, Start, C, Cache));
+  };
   for (Instruction &I : instructions(F))
-    if (const DebugLoc &Loc = I.getDebugLoc(); Loc && Chosen(I))
-      I.setDebugLoc(DILocation::get(C, Loc.getLine(), Loc.getCol(), Loc.getScope(),
-                                    DebugLoc::appendInlinedAt(Loc, Start, C, Cache)));
+    if (Chosen(I))
+      mapLocations(I, Inlined);
 }
 
 DebugLoc describeGenerated(Function &Generated, const Function &Model) {
@@ -107,16 +120,12 @@ void finishLocations(Function &F) {
     return;
   }
   for (Instruction &I : instructions(F)) {
-    I.setDebugLoc(withoutStandIns(I.getDebugLoc()));
+    mapLocations(I, withoutStandIns);
     if (!I.getDebugLoc() && isa<CallBase>(I))
       I.setDebugLoc(DILocation::get(F.getContext(), 0, 0, SP));
     for (DbgRecord &Record : make_early_inc_range(I.getDbgRecordRange()))
       if (withoutStandIns(Record.getDebugLoc()) != Record.getDebugLoc().get())
         Record.eraseFromParent();
-    updateLoopMetadataDebugLocations(I, [](Metadata *MD) -> Metadata * {
-      auto *Loc = dyn_cast<DILocation>(MD);
-      return Loc ? withoutStandIns(Loc) : MD;
-    });
   }
 }
 
