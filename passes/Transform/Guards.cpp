@@ -5,6 +5,7 @@
 #include "Rules/MathRules.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SmallBitVector.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -39,6 +40,26 @@ static bool alwaysReaches(const BasicBlock *From, const BasicBlock *To,
   return false;
 }
 
+/// Sets the elements of \p Read that the user of \p U passes on. A scalar counts as one element.
+static void addElementsRead(const Use &U, SmallBitVector &Read) {
+  const int64_t Count = Read.size();
+  if (const auto *Shuffle = dyn_cast<ShuffleVectorInst>(U.getUser())) {
+    for (const int From : Shuffle->getShuffleMask())
+      if (From >= 0 && From / Count == U.getOperandNo())
+        Read.set(From % Count);
+    return;
+  }
+  if (U.getOperandNo() || !isa<ExtractElementInst, InsertElementInst>(U.getUser())) {
+    Read.set();
+    return;
+  }
+  const bool Extracts = isa<ExtractElementInst>(U.getUser());
+  if (const auto *Index = dyn_cast<ConstantInt>(U.getUser()->getOperand(Extracts ? 1 : 2)))
+    for (const int64_t Element : seq(Count))
+      if (Index->equalsInt(Element) == Extracts)
+        Read.set(Element);
+}
+
 void Guards::findDiscardable(Function &F) {
   const PostDominatorTree PDT(F);
   const auto IsCertain = [&](const Instruction &I, const Use &U) {
@@ -55,9 +76,17 @@ void Guards::findDiscardable(Function &F) {
     return alwaysReaches(I.getParent(), Where, PDT);
   };
   for (const BasicBlock *BB : post_order(&F))
-    for (const Instruction &I : reverse(*BB))
-      if (Active.isUseful(&I) && none_of(I.uses(), [&](const Use &U) { return IsCertain(I, U); }))
+    for (const Instruction &I : reverse(*BB)) {
+      if (!Active.isUseful(&I))
+        continue;
+      const auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+      SmallBitVector Read(Vector ? Vector->getNumElements() : 1);
+      for (const Use &U : I.uses())
+        if (!Read.all() && IsCertain(I, U))
+          addElementsRead(U, Read);
+      if (!Read.all())
         Discardable.insert(&I);
+    }
 }
 
 void Guards::findRadicands(Function &F) {

@@ -91,8 +91,13 @@ void Linearizer::linearizeArithmetic(Instruction &I) {
     Guard Needed = Known && Known->isFiniteNonZeroFP() ? Guard::None : Guarded.of(I, Index);
     if (!Rule && Index == 1)
       Needed = Guard::Both;
-    T = Needed == Guard::None ? emitProduct(L, T, Slope.Factor)
-                              : emitScale(L, T, Slope.Factor, Needed == Guard::Both);
+    // An element that nobody reads may be poison, which no test for NaN would find.
+    const bool MayBePoison =
+        Needed != Guard::None && Wanted.isReverse() && I.getType()->isVectorTy();
+    T = Needed == Guard::None
+            ? emitProduct(L, T, Slope.Factor)
+            : emitScale(L, T, MayBePoison ? B.CreateFreeze(Slope.Factor) : Slope.Factor,
+                        Needed == Guard::Both);
     if (IsDoubled && Wanted.isReverse())
       T = emitProduct(L, T, ConstantFP::get(I.getType(), 2));
     if (Slope.Where)
