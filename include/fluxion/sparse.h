@@ -331,7 +331,7 @@ static inline void fluxion_sparse_(fluxion_sweeps_ sweeps, const double *x, void
   size_t room = 0; /* The last run of a round may reach beyond its colours. */
   while (room < round)
     room += fluxion_width_(sweeps, round - room);
-  if (p->room_ != room) {
+  if (!p->work_ || p->room_ != room) {
     free(p->work_);
     p->work_ = (double *)fluxion_zeros_(m + (room * (m + n)), sizeof(double));
     p->is_seeded_ = false;
