@@ -18,6 +18,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 RUN = 25  # So many seeds in a row are built in one way.
 MERGED = 4  # So many runs of one way share a batch, since each process takes time to start.
+ASKED = [name for name, request in REQUESTS.items() if request.weight]
+KINDS = ("right", "wrong", "crashed", "refused", "unjudged", "miscompiled", "invalid")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ BUILDS = [
 
 @dataclass(frozen=True)
 class Verdict:
-    kind: str  # right, unjudged, refused, wrong, crashed, or invalid if it does not compile
+    kind: str  # One of KINDS.
     detail: str = ""
 
     def is_like(self, other: "Verdict") -> bool:
@@ -78,7 +80,8 @@ class Hunter:
         name = f"{table}.{'cpp' if how.language == 'c++' or table == 'oracle' else 'c'}"
         (self.folder / name).write_text(batch_file(programs, table))
         language = ["-std=c++20"] if name.endswith("pp") else []
-        load, final = f"-fpass-plugin={self.plugin}", [*how.flags.split(), *self.flags]
+        load = "-DPLAIN" if programs[0].request == "none" else f"-fpass-plugin={self.plugin}"
+        final = [*how.flags.split(), *self.flags]
         if table == "oracle":
             steps = [["-DORACLE"]]
         elif table == "taped":
@@ -135,6 +138,12 @@ class Hunter:
                             f"at run time, status {match[3]} {messages.strip('= ')[:150]}")
             verdicts[int(match[1])], messages = verdict, ""
         return verdicts
+
+    def is_miscompiled(self, program: Program, how: Build) -> bool:
+        """Whether LLVM's optimizer changes the function's own results, without the plugin."""
+        def kind(build: Build) -> str:
+            return self.judge([replace(program, request="none")], build)[program.seed].kind
+        return kind(how) in ("wrong", "crashed") and kind(Build(how.language, "-O0")) == "right"
 
     def shrink(self, program: Program, how: Build, verdict: Verdict) -> Program:
         def fails_alike(variant: Program) -> bool:
@@ -196,12 +205,11 @@ class Totals:
         if not self.counts["all"]:
             sys.exit("no program was judged")
         print("built with:", self.shares([f"LLVM {llvm}" for llvm in versions]))
-        print("requests:", self.shares(list(REQUESTS)))
+        print("requests:", self.shares(ASKED))
         print("on the active path:", self.shares(FEATURES))
         print("rarest feature:", self.shares([min(FEATURES, key=self.counts.__getitem__)]))
-        print(f"{self.counts['all']} programs:", ", ".join(
-            f"{self.counts[kind]} {kind}"
-            for kind in ("right", "wrong", "crashed", "refused", "unjudged", "invalid")))
+        print(f"{self.counts['all']} programs:",
+              ", ".join(f"{self.counts[kind]} {kind}" for kind in KINDS))
 
 
 def hunt(batch: Batch, options: argparse.Namespace, parent: str) -> dict[int, Verdict]:
@@ -214,9 +222,11 @@ def hunt(batch: Batch, options: argparse.Namespace, parent: str) -> dict[int, Ve
             verdict = verdicts[program.seed]
             if verdict.kind in ("right", "unjudged"):
                 continue
+            if verdict.kind in ("wrong", "crashed") and hunter.is_miscompiled(program, how):
+                verdicts[program.seed] = replace(verdict, kind="miscompiled")
             text = (f"seed {program.seed} (LLVM {batch.llvm}, {how.language} {how.flags}"
                     f"{how.before and ' after ' + how.before}, {program.request}): "
-                    f"{verdict.kind}: {verdict.detail}\n")
+                    f"{verdicts[program.seed].kind}: {verdict.detail}\n")
             if options.shrink:
                 text += " ".join(source(hunter.shrink(program, how, verdict)).split()) + "\n"
             print(text, end="", flush=True)
@@ -234,7 +244,7 @@ def main() -> int:
     parser.add_argument("--flags", default="", help="more flags, as in --flags=-fsanitize=address")
     parser.add_argument("--shapes", action="store_true",
                         help="only the loops that speed optimizations look for")
-    parser.add_argument("--requests", nargs="+", choices=REQUESTS,
+    parser.add_argument("--requests", nargs="+", choices=ASKED,
                         help="only these ways to ask for derivatives")
     parser.add_argument("--stop", action="store_true",
                         help="stop after the first batch with a fault")

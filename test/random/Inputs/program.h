@@ -1,4 +1,5 @@
 // What a random program may use. With ORACLE, the same source computes with dual numbers.
+// With PLAIN, it needs no plugin.
 // It leaves out math.h, which would take longer to compile than the programs.
 #ifndef FLUXION_TEST_RANDOM_PROGRAM_H
 #define FLUXION_TEST_RANDOM_PROGRAM_H
@@ -18,13 +19,17 @@
 #define MOVE __builtin_memmove
 #define FILL __builtin_memset
 
-#ifdef ORACLE
-#include "dual.h"
+#if defined(ORACLE) || defined(PLAIN)
 #define FLUXION_CHECKPOINT_FOR(step, data, count, budget)                                          \
   for (int i = 0; i < (count); i++)                                                                \
   step(i, data)
 #else
 #include <fluxion/checkpoints.h>
+#endif
+
+#ifdef ORACLE
+#include "dual.h"
+#else
 typedef double real;
 typedef float single;
 typedef long double wide;

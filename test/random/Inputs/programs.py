@@ -30,7 +30,8 @@ REQUESTS = {
     "closures": Request(5, "JVP", "VJP", width=2),
     "wide": Request(4, "WIDE_FORWARD", "WIDE_GRADIENT", width=2),
     "over_forward": Request(1.5, inner="INNER_FORWARD"),
-    "over_reverse": Request(1.5, inner="INNER_REVERSE")}
+    "over_reverse": Request(1.5, inner="INNER_REVERSE"),
+    "none": Request(0, "CALL_FORWARD", "CALL_REVERSE", width=0)}
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,16 @@ C_FUNCTION void between_sweeps(void);
 // The second direction of the trial.
 extern double inner[NUMBERS];
 
+// No derivative. The address of `F` escapes, as it does into a request.
+#define CALL(name, F)                                                                              \
+  SIGNATURE(name) {                                                                                \
+    real (*volatile function)(PARAMETERS) = F;                                                     \
+    *p->s = function(p->x, p->y, c, p->m, *p->s, n);                                               \
+    between_sweeps();                                                                              \
+  }
+#define CALL_FORWARD(F) CALL(F##_forward, F)
+#define CALL_REVERSE(F) CALL(F##_reverse, F)
+
 #define POINTERS p->x, d->x, p->y, d->y, enzyme_const, c, p->m, d->m
 
 #define FORWARD(F)                                                                                 \
