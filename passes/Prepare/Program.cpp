@@ -149,12 +149,13 @@ void Program::unrollRecursion() {
         !collect<AllocaInst>(*F).empty())
       continue;
     Function *Body = clonePrivately(*F, "primal");
-    for (CallBase *Call : Calls) {
-      remark(*Call, "Unrolled", [] { return "inlines one level of this recursion"; });
-      Call->setCalledFunction(Body);
-      if (!isInlineViable(*Body).isSuccess() || !inlineCall(*Call))
-        Call->setCalledFunction(F);
-    }
+    if (isInlineViable(*Body).isSuccess())
+      for (CallBase *Call : Calls) {
+        remark(*Call, "Unrolled", [] { return "inlines one level of this recursion"; });
+        Call->setCalledFunction(Body);
+        if (!inlineCall(*Call))
+          Call->setCalledFunction(F);
+      }
     Body->eraseFromParent();
     Opt.simplify(*F);
   }

@@ -123,6 +123,10 @@ bool MathRule::dependsOn(unsigned Operand) const {
   return Spelling != "0" && !(Operand == 1 && Spelling.ends_with(", 0"));
 }
 
+bool MathRule::vectorizes() const {
+  return is_contained<StringRef>({"fma", "fabs", "copysign", "fmax", "floor", "sqrt"}, Name);
+}
+
 Partials MathRule::emitPartials(IRBuilderBase &B, Runtime &RT, Instruction &I) const {
   Term::Context In{B, RT};
   auto Operand = [&](unsigned Index) {

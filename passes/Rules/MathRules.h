@@ -27,6 +27,8 @@ struct MathRule {
   Partials emitPartials(llvm::IRBuilderBase &B, Runtime &RT, llvm::Instruction &I) const;
   /// False for an operand whose partial is zero everywhere.
   bool dependsOn(unsigned Operand) const;
+  /// Whether processors have a vector instruction for it.
+  bool vectorizes() const;
 
   llvm::StringLiteral Spelling; ///< The partials as the table writes them.
 };

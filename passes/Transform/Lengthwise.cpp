@@ -41,9 +41,7 @@ static bool vectorizes(Instruction &I, const Loop &L, ScalarEvolution &SE) {
   }
   const auto *Call = dyn_cast<CallBase>(&I);
   if (const MathRule *Rule = Call ? mathRuleFor(I) : nullptr)
-    return Call->doesNotAccessMemory() &&
-           is_contained<StringRef>({"fma", "fabs", "copysign", "fmax", "floor", "sqrt"},
-                                   Rule->Name);
+    return Call->doesNotAccessMemory() && Rule->vectorizes();
   return !Call || Call->onlyAccessesInaccessibleMemory();
 }
 

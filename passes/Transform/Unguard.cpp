@@ -46,8 +46,7 @@ static bool mayVectorize(const Loop *L) {
                isa<PHINode>(I)
                    ? dyn_cast<FPMathOperator>(cast<PHINode>(I).getIncomingValueForBlock(Latch))
                    : nullptr;
-           return (Rule && !is_contained<StringRef>(
-                               {"fma", "fabs", "copysign", "fmax", "floor", "sqrt"}, Rule->Name)) ||
+           return (Rule && !Rule->vectorizes()) ||
                   (Next && !Next->hasAllowReassoc() && is_contained(Next->operands(), &I));
          });
 }
