@@ -80,7 +80,7 @@ static std::string subjectOf(Function &Adapter) {
     if (const Function *Callee = Call->getCalledFunction(); Callee && !Callee->isIntrinsic()) {
       ItaniumPartialDemangler Parts;
       const bool IsHelper =
-          isInHeader({Callee, "", {}}) ||
+          isInHeader({Callee, "", {}}) || isInstrumentation(Callee->getName()) ||
           (!Parts.partialDemangle(Callee->getName().str().c_str()) && Parts.isCtorOrDtor());
       if (!IsHelper)
         return sourceName(*Callee);

@@ -136,13 +136,25 @@ static bool chooseRules(Program &P, const Job &Wanted, Optimizer &Opt) {
   return Changed;
 }
 
+/// A transpose does not run its function, and UBSan's reports would keep each variable in memory,
+/// where a zero cannot be told from a constant term.
+static void dropInstrumentation(Program &P) {
+  for (Function *F : P.functions())
+    for (CallInst *Call : collect<CallInst>(*F))
+      if (isInstrumentation(Call->getCalledOperand()->getName()))
+        Call->eraseFromParent();
+}
+
 ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Options &Opts,
                         const Scopes &Aliasing) {
   constexpr unsigned MostRounds = 16, MostInliningRounds = 3;
   // To show that a function is linear, the analyses must tell its call sites apart.
   const bool Optimizes = Opts.Optimize || Wanted.Kind == Form::Transpose;
   DenseMap<const Function *, unsigned> OptimizedSize;
+  Dispatchers Known;
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
+    if (Wanted.Kind == Form::Transpose)
+      dropInstrumentation(P);
     if (Optimizes && Round < MostInliningRounds) {
       P.inlineCalls();
       for (Function *F : P.functions())

@@ -9,8 +9,9 @@
 #include <array>
 #include <cstdint>
 
-// The plugin inlines these first, so that it sees which function a request names.
-#define FLUXION_INLINE_ [[gnu::always_inline]] inline
+// The plugin inlines these first, so that it sees which function a request names. UBSan's
+// checks would hide that, since they take the address of each variable.
+#define FLUXION_INLINE_ [[gnu::always_inline, clang::no_sanitize("undefined")]] inline
 
 namespace fluxion::detail {
 
