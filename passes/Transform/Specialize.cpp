@@ -5,6 +5,7 @@
 #include "Analysis/GraphBuilder.h"
 #include "Analysis/Reruns.h"
 #include "Library/Library.h"
+#include "Prepare/Dispatch.h"
 #include "Prepare/Intrinsics.h"
 #include "Prepare/MarkedLoops.h"
 #include "Prepare/Messages.h"
@@ -15,7 +16,6 @@
 #include "Support/Remarks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 
 using namespace llvm;
 
@@ -48,8 +48,9 @@ static bool mayBeCalledAt(const Function &F, std::optional<int64_t> Offset) {
       return false;
     const auto *Table = dyn_cast<ConstantArray>(U.getUser());
     if (!Table || !any_of(Table->users(), [](const User *Group) {
-          return any_of(Group->users(),
-                        [](const User *G) { return G->getName().starts_with("_ZT"); });
+          return isa<ConstantStruct>(Group) && any_of(Group->users(), [](const User *G) {
+                   return G->getName().starts_with("_ZT");
+                 });
         }))
       return true;
     // The address point follows the offsets and the type information, which are not functions.
@@ -83,7 +84,7 @@ static SmallVector<Function *> targetsOf(CallBase &Call, const MemoryGraph &G) {
   return Targets.takeVector();
 }
 
-static bool promoteIndirectCalls(Program &P, const Job &Wanted) {
+static bool promoteIndirectCalls(Program &P, const Job &Wanted, Dispatchers &Known) {
   SmallVector<CallBase *> Indirect;
   for (Function *F : P.functions())
     copy_if(collect<CallBase>(*F), std::back_inserter(Indirect), [](const CallBase *Call) {
@@ -92,20 +93,21 @@ static bool promoteIndirectCalls(Program &P, const Job &Wanted) {
   if (Indirect.empty())
     return false;
   const MemoryGraph G = buildMemoryGraph(P, Wanted);
-  SmallVector<SmallVector<Function *>> Targets;
+  using List = Dispatchers::TargetList;
+  MapVector<List, SmallVector<CallBase *>, std::map<List, unsigned>> CallsByTargets;
   for (CallBase *Call : Indirect)
-    Targets.push_back(G.pointeeOf(Call->getCalledOperand()) ? targetsOf(*Call, G)
-                                                            : SmallVector<Function *>());
+    if (const List Targets = G.pointeeOf(Call->getCalledOperand()) ? targetsOf(*Call, G) : List();
+        !Targets.empty())
+      CallsByTargets[Targets].push_back(Call);
 
-  for (auto [Call, Found] : zip(Indirect, Targets))
-    for (Function *Target : Found) {
-      promoteCallWithIfThenElse(*Call, Target).setMetadata(TriedKind, nullptr);
-      Call->setMetadata(
-          TriedKind,
-          MDNode::concatenate(Call->getMetadata(TriedKind),
-                              MDNode::get(Call->getContext(), ConstantAsMetadata::get(Target))));
-    }
-  return any_of(Targets, [](const auto &Found) { return !Found.empty(); });
+  for (const auto &[Targets, Calls] : CallsByTargets) {
+    Known.resolve(Calls, Targets);
+    const SmallVector<Metadata *> Names(map_range(Targets, ConstantAsMetadata::get));
+    MDNode *Tried = MDNode::get(P.entry().getContext(), Names);
+    for (CallBase *Call : Calls)
+      Call->setMetadata(TriedKind, MDNode::concatenate(Call->getMetadata(TriedKind), Tried));
+  }
+  return !CallsByTargets.empty();
 }
 
 /// Replaces each Op::Varied by its answer. Returns whether there were any.
@@ -163,7 +165,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
           OptimizedSize[F] = F->getInstructionCount();
         }
     }
-    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted) && !foldDatatypes(P, Opt) &&
+    if (!P.addCallees() && !promoteIndirectCalls(P, Wanted, Known) && !foldDatatypes(P, Opt) &&
         !chooseRules(P, Wanted, Opt))
       break;
     P.addCallees();
