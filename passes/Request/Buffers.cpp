@@ -1,9 +1,20 @@
 //===- Buffers.cpp - The tangents of a signature's ports, held in memory ----------------------===//
 #include "Request/Buffers.h"
 
+#include "Support/Cleanup.h"
+#include "Support/Printable.h"
+
+#include "llvm/Demangle/Demangle.h"
+
 using namespace llvm;
 
 namespace fluxion {
+
+static void requireMemory(IRBuilderBase &B, Runtime &RT, Value *Block, StringRef Message) {
+  const StringRef Original = stemOf(*B.GetInsertBlock()->getParent()).split('.').first;
+  const std::string Description = "the derivative of '" + asText(demangle(Original)) + "'";
+  emitStop(B, RT, Description + ": " + Message, B.CreateIsNotNull(Block));
+}
 
 Value *BufferBuilder::countOf(const Port &P, ArrayRef<Value *> Args) {
   if (!P.CountParameter)
@@ -18,7 +29,7 @@ Value *BufferBuilder::allocate(Value *Count, Type *Element) {
   Value *Block =
       callLibrary(*this, "calloc", getPtrTy(),
                   {CreateAdd(Count, getInt64(1)), getInt64(layout().getTypeAllocSize(Element))});
-  emitStop(*this, RT, "out of memory for a tangent", CreateIsNotNull(Block));
+  requireMemory(*this, RT, Block, "out of memory for a tangent");
   return Block;
 }
 
@@ -38,6 +49,16 @@ Buffer BufferBuilder::temporary(const Port &P, Value *Count) {
 void BufferBuilder::freeTemporaries() {
   for (Value *Block : std::exchange(OnHeap, {}))
     free(Block);
+}
+
+Value *BufferBuilder::callSweep(Function &Sweep, ArrayRef<Value *> Args, const Function &Original,
+                                ArrayRef<Value *> Blocks) {
+  if (Original.doesNotThrow() || (OnHeap.empty() && Blocks.empty()))
+    return CreateCall(&Sweep, Args);
+  return callWithCleanup(*this, Sweep, Args, Original, [&] {
+    for (Value *Block : concat<Value *const>(OnHeap, Blocks))
+      free(Block);
+  });
 }
 
 Value *BufferBuilder::load(Value *Address, Piece Part) {
@@ -93,7 +114,7 @@ Value *BufferBuilder::makeRecord(ArrayRef<Value *> Fields) {
   StructType *Ty = StructType::get(getContext(), typesOf(Fields));
   Value *Record =
       callLibrary(*this, "malloc", getPtrTy(), getInt64(layout().getTypeAllocSize(Ty) + 1));
-  emitStop(*this, RT, "out of memory for a closure", CreateIsNotNull(Record));
+  requireMemory(*this, RT, Record, "out of memory for a closure");
   for (auto [Index, Field] : enumerate(Fields))
     CreateAlignedStore(Field, CreateStructGEP(Ty, Record, Index), Align(1));
   return Record;

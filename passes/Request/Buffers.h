@@ -29,6 +29,9 @@ public:
   /// Zeroed memory that lasts until `freeTemporaries`.
   Buffer temporary(const Port &P, llvm::Value *Count);
   void freeTemporaries();
+  /// Calls a sweep of \p Original. An exception frees the temporaries and \p Blocks.
+  llvm::Value *callSweep(llvm::Function &Sweep, llvm::ArrayRef<llvm::Value *> Args,
+                         const llvm::Function &Original, llvm::ArrayRef<llvm::Value *> Blocks = {});
   void free(llvm::Value *Block) { callLibrary(*this, "free", getVoidTy(), Block); }
 
   llvm::Value *load(llvm::Value *Address, Piece Part);

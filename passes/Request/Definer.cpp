@@ -157,7 +157,7 @@ Function *Definer::buildFused(Kind K, const Shape &S) {
   if (Asked.Wanted.Result == Role::Value)
     Args.push_back(packBatch(
         B, SmallVector<Value *>(Sig.width(), ConstantFP::get(Callee.getReturnType(), 1))));
-  Value *Result = B.CreateCall(Asked.First, Args);
+  Value *Result = B.callSweep(*Asked.First, Args, Sig.function());
   const SmallVector<Value *> Returned =
       send(B, S, Given, Shadows, Reverse, Returns ? Result : loadResult(B, Sig, Places));
   B.freeTemporaries();
@@ -213,7 +213,8 @@ Function *Definer::buildFirstSweep(Kind K, const Shape &S) {
     Value *Count = B.countOf(P, Given.Primals);
     Fields.append({Args.emplace_back(B.allocate(Count, P.Element)), Count});
   }
-  Fields[ClosureData] = B.CreateCall(Asked.First, Args);
+  Fields[ClosureData] =
+      B.callSweep(*Asked.First, Args, Sig.function(), ArrayRef(Args).take_back(Sig.ports().size()));
   Value *Map = B.makeRecord(Fields);
   if (Given.Map)
     B.CreateStore(Map, Given.Map);

@@ -151,7 +151,8 @@ SmallVector<Value *> Lowering::emitFirstSweep() {
   append_range(Fields, drop_begin(Args, Params.size()));
   Value *Record =
       callLibrary(B, "malloc", B.getPtrTy(), B.getInt64(Fields.size() * DL.getPointerSize()));
-  emitStop(B, Wanted.runtime(), "out of memory for the tape", B.CreateIsNotNull(Record));
+  emitStop(B, Wanted.runtime(), Split.Wanted.Description + ": out of memory for the tape",
+           B.CreateIsNotNull(Record));
   for (auto [Index, Field] : enumerate(Fields))
     B.CreateStore(Field, recordField(Record, Index));
 

@@ -1,6 +1,7 @@
 //===- Boundary.cpp - The functions that a job promises, around a linearized program ----------===//
 #include "Transform/Boundary.h"
 
+#include "Support/Cleanup.h"
 #include "Support/Editing.h"
 #include "Transform/TapeLayout.h"
 #include "Transform/Widen.h"
@@ -109,7 +110,8 @@ private:
     Value *Tape = nullptr;
     if (Wanted.isSplit()) {
       Tape = callLibrary(B, "malloc", B.getPtrTy(), B.getInt64(DL.getTypeAllocSize(Ty)));
-      emitStop(B, RT, "out of memory for a closure", B.CreateIsNotNull(Tape));
+      emitStop(B, RT, Wanted.Description + ": out of memory for a closure",
+               B.CreateIsNotNull(Tape));
     } else {
       Tape = B.CreateAlloca(Ty, nullptr, "tape");
       cast<AllocaInst>(Tape)->setAlignment(Align(16));
@@ -155,24 +157,7 @@ private:
       F->setDoesNotThrow();
     if (Entry.First->doesNotThrow() || !usesTape())
       return B.CreateCall(Entry.First, Args);
-    // C's personality runs cleanups for exceptions of any language.
-    F->setPersonalityFn(
-        Entry.First->hasPersonalityFn()
-            ? Entry.First->getPersonalityFn()
-            : cast<Constant>(M.getOrInsertFunction("__gcc_personality_v0",
-                                                   FunctionType::get(B.getInt32Ty(), true))
-                                 .getCallee()));
-    BasicBlock *Returned = BasicBlock::Create(M.getContext(), "returned", F),
-               *Thrown = BasicBlock::Create(M.getContext(), "thrown", F);
-    Value *Result = B.CreateInvoke(Entry.First, Returned, Thrown, Args);
-    B.SetInsertPoint(Thrown);
-    LandingPadInst *Exception =
-        B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
-    Exception->setCleanup(true);
-    endTape(Tape);
-    B.CreateResume(Exception);
-    B.SetInsertPoint(Returned);
-    return Result;
+    return callWithCleanup(B, *Entry.First, Args, *Entry.First, [&] { endTape(Tape); });
   }
 
   /// \p Whole holds the tangents that the map takes, each in its primal's type.

@@ -142,6 +142,7 @@ void Linearizer::linearizeAllocation(CallBase &Call, const LibraryCall &Row) {
   moveAfter(Call);
   Value *Size = Row.emitSize(B, Call), *Shadow = nullptr;
   Module &M = *F.getParent();
+  bool MayFail = Row.Kind == Effect::Allocates && !Call.hasRetAttr(Attribute::NonNull);
   if (Row.Kind == Effect::AllocatesOnTape ? !hasSecondSweep() : allocatesLikePrimal(*N)) {
     Shadow = B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
                           SmallVector<Value *>(Call.args()));
@@ -154,7 +155,12 @@ void Linearizer::linearizeAllocation(CallBase &Call, const LibraryCall &Row) {
     constexpr uint64_t CacheLine = 64, Small = 256, Usual = 16;
     const auto *Known = dyn_cast<ConstantInt>(Size);
     Shadow = shadowOnTape(Size, Align(Known && Known->getZExtValue() <= Small ? Usual : CacheLine));
+    MayFail = false;
   }
+  if (MayFail)
+    RT.call(B, "require",
+            {B.CreateOr(B.CreateIsNotNull(Shadow), B.CreateIsNull(Size)),
+             messageFor("out of memory for a shadow", "lower the size of the problem")});
   // What the program measures, it may use.
   if (N->is(Node::Measured) && Row.Kind == Effect::Allocates)
     Size = RT.call(B, "block_size", Shadow);

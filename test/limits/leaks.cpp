@@ -16,6 +16,13 @@ static double walk(double x, int steps) {
   return path[steps];
 }
 
+// The C interface keeps the tangents of such arrays on the heap.
+void spread(double x, double *path, int steps) { path[0] = walk(x, steps); }
+void spread_vjp(double x, double *path, int steps, fluxion_map *map);
+void spread_forward(double x, double dx, double *path, double *dpath, int steps);
+FLUXION_DERIVE(spread, "wrt(0) out(1: double[arg 2])", vjp, spread_vjp);
+FLUXION_DERIVE(spread, "wrt(0) out(1: double[arg 2])", pushforward, spread_forward);
+
 int main() {
   for (int call = 0; call < 1000000; call++)
     CHECK_CLOSE(fluxion::gradient(walk, 0.5, 1), sin(0.5) + 0.5 * cos(0.5) + 1, 1e-15);
@@ -27,7 +34,13 @@ int main() {
     const auto used = fluxion::pullback(walk, 0.25, 3000);
     CHECK_CLOSE(used(1.0), slope, 1e-12);
     try {
-      if (call % 3 == 0)
+      double path[8] = {}, dpath[8] = {};
+      fluxion_map map = nullptr;
+      if (call < 3)
+        spread_vjp(-0.5, path, 8, &map);
+      else if (call < 6)
+        spread_forward(-0.5, 1, path, dpath, 8);
+      else if (call % 3 == 0)
         CHECK_CLOSE(fluxion::gradient(walk, -0.5, 3000), NAN, 0);
       else if (call % 3 == 1)
         CHECK_CLOSE(fluxion::derivative(walk, -0.5, 3000), NAN, 0);
