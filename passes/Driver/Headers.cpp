@@ -13,6 +13,7 @@
 #include "Support/Editing.h"
 #include "Support/Operations.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -249,12 +250,16 @@ void MarkerLowering::readAnnotation(const Annotation &Note) {
 void MarkerLowering::run() {
   for (CallBase *Marker : markerCalls(M))
     lowerOperation(*Marker);
+  StringSet<> Reported; // A matrix has a marker for each of its sweeps.
   for (CallBase *Marker : markerCalls(M)) {
     const bool IsInMacro = Marker->getFunction()->getName().contains("fluxion_declaration_");
     const Frame Site =
         IsInMacro ? Frame{Marker->getFunction(), "", siteOf(*Marker).Location} : siteOf(*Marker);
     Subject.clear();
-    Error E = lower(*Marker, Site);
+    Error E = handleErrors(lower(*Marker, Site), [&](std::unique_ptr<Refusal> R) {
+      const bool IsNew = Reported.insert(Subject + Site.describe() + R->Cause).second;
+      return IsNew ? Error(std::move(R)) : Error::success();
+    });
     reportRefusal(M.getContext(), std::move(E), Subject, Site);
   }
   for (CallBase *Marker : markerCalls(M))

@@ -9,6 +9,7 @@
 #include "Prepare/Equalities.h"
 #include "Request/KnownValues.h"
 #include "Request/Markers.h"
+#include "Request/Metadata.h"
 #include "Signature/Abi.h"
 #include "Support/Editing.h"
 #include "Support/Operations.h"
@@ -181,10 +182,15 @@ void warnOfMissedRules(Module &M, const Witnesses &Known) {
   if (!Lists)
     return;
   DenseSet<uint64_t> Used;
-  for (const MDNode *List : Lists->operands())
-    if (const auto *Hashes = mdconst::dyn_extract<ConstantDataArray>(List->getOperand(0)))
-      for (const unsigned Index : seq<unsigned>(Hashes->getNumElements()))
-        Used.insert(Hashes->getElementAsInteger(Index));
+  for (const MDNode *List : Lists->operands()) {
+    const auto *Hashes = List->getNumOperands() == 1
+                             ? mdconst::dyn_extract_or_null<ConstantDataArray>(List->getOperand(0))
+                             : nullptr;
+    if (!Hashes || !Hashes->getElementType()->isIntegerTy())
+      return reportDamaged(M, UsedBodies);
+    for (const unsigned Index : seq<unsigned>(Hashes->getNumElements()))
+      Used.insert(Hashes->getElementAsInteger(Index));
+  }
   for (Function &F : M)
     if ((F.hasFnAttribute(InactiveAttribute) || !Known.of(F).empty()) &&
         Used.contains(xxh3_64bits(F.getName())))

@@ -82,16 +82,31 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
   eraseUnusedHeaderFunctions(M);
 }
 
+/// The runtime and the analyses lay out memory for one kind of machine.
+static bool checkTarget(const Module &M) {
+  const DataLayout &DL = M.getDataLayout();
+  if (DL.getPointerSizeInBits() == 64 && DL.isLittleEndian())
+    return true;
+  report(M.getContext(), {},
+         M.getName() + ": Fluxion needs a little-endian target with 64-bit pointers; compile for "
+                       "one, such as x86-64");
+  return false;
+}
+
 bool differentiate(Module &M, const PassSettings &Settings) {
+  if (!checkFormat(M))
+    return false;
   const LinkTime Later = Settings.IsCompileStep ? linkTimeOf(M) : LinkTime::None;
   const bool WasProtected = !Settings.IsCompileStep && dropProtection(M);
   const bool HasWork = WasProtected || !Settings.Specs.empty() || usesHeaders(M) || hasSpecs(M) ||
                        usesBundles(M) || needsRelease(M) || Witnesses::areSavedIn(M) ||
                        !enzymeCalls(M).empty() || !enzymeRegistrations(M).empty();
-  if (HasWork)
+  if (HasWork && checkTarget(M))
     answerRequests(M, Settings, Later);
-  if (Later == LinkTime::Full)
+  if (Later == LinkTime::Full) {
     protectUntilLinkTime(M);
+    recordFormat(M);
+  }
   return HasWork || Later == LinkTime::Full;
 }
 

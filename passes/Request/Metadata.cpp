@@ -62,6 +62,11 @@ void recordDeclarations(Module &M) {
         Kept.push_back(Rule);
   }
   appendToCompilerUsed(M, Kept);
+  recordFormat(M);
+}
+
+void recordFormat(Module &M) {
+  LLVMContext &C = M.getContext();
   if (NamedMDNode *Version = M.getOrInsertNamedMetadata(VersionMetadata);
       !Version->getNumOperands())
     Version->addOperand(MDNode::get(
@@ -75,15 +80,24 @@ static bool isKnownVersion(const MDNode *Entry) {
   return Number && Number->getValue() == FormatVersion;
 }
 
+bool checkFormat(const Module &M) {
+  const NamedMDNode *Version = M.getNamedMetadata(VersionMetadata);
+  if (!Version || all_of(Version->operands(), isKnownVersion))
+    return true;
+  report(M.getContext(), {},
+         M.getName() + ": !" + VersionMetadata + " is not " + Twine(FormatVersion) +
+             ", the only format that this Fluxion reads; use a newer Fluxion");
+  return false;
+}
+
+void reportDamaged(const Module &M, StringRef List) {
+  report(M.getContext(), {},
+         M.getName() + ": an entry of !" + List +
+             " is not as Fluxion writes it; compile the file again");
+}
+
 SmallVector<Declaration, 0> takeDeclarations(Module &M) {
   SmallVector<Declaration, 0> Found;
-  if (const NamedMDNode *Version = M.getNamedMetadata(VersionMetadata);
-      Version && !all_of(Version->operands(), isKnownVersion)) {
-    report(M.getContext(), {},
-           "the module's !" + VersionMetadata + " is not " + Twine(FormatVersion) +
-               ", the only format that this Fluxion reads; use a newer Fluxion");
-    return Found;
-  }
   for (auto [F, Node] : listedSpecs(M)) {
     F->eraseMetadata(M.getMDKindID(SpecMetadata));
     const auto *Text =

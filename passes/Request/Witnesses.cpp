@@ -6,6 +6,7 @@
 #include "Request/Witnesses.h"
 
 #include "Library/Library.h"
+#include "Request/Metadata.h"
 #include "Support/Editing.h"
 #include "Support/Imports.h"
 #include "Support/Operations.h"
@@ -340,14 +341,23 @@ void Witnesses::load() {
         Entry->getNumOperands() == 4 ? dyn_cast_or_null<MDString>(Entry->getOperand(3)) : nullptr;
     SmallVector<StringRef> Words;
     (Text ? Text->getString() : "").split(Words, ' ', 3);
-    if (unsigned From = 0;
-        F && Words.size() == 4 && to_integer(Words[0], From) && Words[1].size() == F->arg_size())
+    if (!F)
+      continue;
+    Function *Forward = FunctionAt(1), *Reverse = FunctionAt(2);
+    auto Fits = [&](const Function *StandIn) {
+      return !StandIn || StandIn->arg_size() == F->arg_size();
+    };
+    if (Entry->getNumOperands() == 1)
+      addInactive(*F);
+    else if (unsigned From = 0; Words.size() == 4 && to_integer(Words[0], From) &&
+                                From < Witness::LinearExport && Words[1].size() == F->arg_size() &&
+                                Fits(Forward) && Fits(Reverse))
       reportRefusal(M.getContext(),
                     add({F, static_cast<Witness::Source>(From), Words[1].str(), Words[2].str(),
-                         Words[3].str(), FunctionAt(1), FunctionAt(2)}),
+                         Words[3].str(), Forward, Reverse}),
                     sourceName(*F), {F, "", {}});
-    else if (F && !Text)
-      addInactive(*F);
+    else
+      reportDamaged(M, SavedRules);
   }
   removeFromUsedLists(
       M, [&](Constant *C) { return Kept.contains(C) && C->getName().starts_with("fluxion."); });

@@ -14,6 +14,7 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
@@ -91,6 +92,10 @@ struct Printer : DiagnosticHandler {
 };
 } // namespace
 
+static void printError(Error E) {
+  errs() << "fluxion-opt: error: " << asText(toString(std::move(E))) << "\n";
+}
+
 static Expected<std::unique_ptr<Module>> readModule(StringRef Path, LLVMContext &C) {
   const std::string Name = Path == "-" ? "standard input" : Path.str();
   ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFileOrSTDIN(Path);
@@ -98,17 +103,31 @@ static Expected<std::unique_ptr<Module>> readModule(StringRef Path, LLVMContext 
     return createStringError("cannot read " + Name + ": " + File.getError().message());
   StringRef Bytes = (*File)->getBuffer();
   Bytes.consume_front("\xEF\xBB\xBF"); // An editor's byte order mark.
-  if (Bytes.empty())
-    return createStringError(Name + " is empty");
+  if (Bytes.ltrim(StringRef(" \t\r\n\0", 5)).empty())
+    return createStringError(Name + " is empty; make it again");
   SMDiagnostic Problem;
-  std::unique_ptr<Module> M = parseIR({Bytes, Name}, Problem, C);
+  std::unique_ptr<Module> M;
+  std::string Faults;
+  // LLVM's reader trusts the numbers in bitcode.
+  CrashRecoveryContext::Enable();
+  if (!CrashRecoveryContext().RunSafely([&] {
+        raw_string_ostream OS(Faults);
+        if ((M = parseIR({Bytes, Name}, Problem, C)))
+          verifyModule(*M, &OS);
+      })) {
+    printError(createStringError(Name + " is damaged; make it again"));
+    std::_Exit(1); // The context is in no state to be destroyed.
+  }
+  CrashRecoveryContext::Disable();
   if (!M)
     return createStringError(
         Name + (Problem.getLineNo() > 0 ? ":" + Twine(Problem.getLineNo()).str() : "") +
-        ": not LLVM " LLVM_VERSION_STRING " bitcode or text: " + Problem.getMessage());
-  std::string Faults;
-  if (raw_string_ostream OS(Faults); verifyModule(*M, &OS))
+        ": not LLVM " LLVM_VERSION_STRING " bitcode or text: " + Problem.getMessage() +
+        "; make it with -emit-llvm, and with this LLVM or an older one");
+  if (!Faults.empty())
     return createStringError(Name + " is not valid IR: " + StringRef(Faults).trim());
+  if (!checkFormat(*M))
+    return createStringError("no output was written");
   recordDeclarations(*M);
   return M;
 }
@@ -213,7 +232,7 @@ int main(int Count, char **Arguments) {
   LLVMContext C;
   C.setDiagnosticHandler(std::make_unique<Printer>(Remarks));
   if (Error E = run(C, Remarks)) {
-    errs() << "fluxion-opt: error: " << asText(toString(std::move(E))) << "\n";
+    printError(std::move(E));
     return 1;
   }
   return 0;
