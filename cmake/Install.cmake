@@ -6,7 +6,7 @@ configure_file(cmake/FluxionConfig.cmake.in package/FluxionConfig.cmake @ONLY)
 configure_file(cmake/fluxion.pc.in package/fluxion.pc @ONLY)
 set(package ${PROJECT_BINARY_DIR}/package)
 write_basic_package_version_file(${package}/FluxionConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS fluxion-plugin LIBRARY DESTINATION lib/fluxion)
 install(TARGETS fluxion-opt RUNTIME DESTINATION bin)

@@ -7,7 +7,7 @@ if(FLUXION_URL)
   FetchContent_Declare(Fluxion GIT_REPOSITORY ${FLUXION_URL} GIT_TAG main)
   FetchContent_MakeAvailable(Fluxion)
 else()
-  find_package(Fluxion 0.1 REQUIRED)
+  find_package(Fluxion 0.0 REQUIRED) # A later release serves too.
 endif()
 
 if(C IN_LIST LANGUAGES)
