@@ -1,5 +1,5 @@
 // UBSan's checks do not hide which function a request names, or that it is linear.
-// RUN: %fluxion_cxx -fsanitize=undefined %s -o %t
+// RUN: %fluxion_cxx -O1 -fsanitize=undefined %s -o %t
 // RUN: env FLUXION_TAPE_REPORT=1 %t 2>&1 | FileCheck %s
 // CHECK: the derivative of 'orbit(double const&)'
 // RUN: env UBSAN_OPTIONS=halt_on_error=1 %t
@@ -8,7 +8,7 @@
 #include <fluxion/fluxion.hpp>
 
 double triple(const double &x) { return 3 * x; }
-double blend(const std::vector<double> &x) { return 2 * x[0] + x[1]; }
+double blend(const std::vector<double> &x) { return 2 * std::vector(x)[0] + x[1]; }
 
 // It has the type of `triple`, and is not linear.
 double orbit(const double &x) {

@@ -15,12 +15,11 @@ struct multiplying : visitor {
   template <class F> void floats(const F *x, const F *y, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i)
       if constexpr (sizeof(F) > sizeof(double))
-        wide += x[i] * y[i];
+        sum += double(x[i] * y[i]); // Only the slope counts, and that is not rounded.
       else
         sum += double(x[i]) * double(y[i]);
   }
   double sum = 0;
-  long double wide = 0;
 };
 
 /// The transpose of a linear function is the gradient of `<f(x), cotangent>`, at any x.
@@ -54,7 +53,7 @@ struct linear_call<F, list<P...>, indices<K...>, Options...> {
       multiplying product;
       detail::zip(result(detail::invoke(f, bound_at<K>::restore(x)...)),
                   *static_cast<const result *>(cotangent), product);
-      return product.sum + double(product.wide);
+      return product.sum;
     } else {
       detail::invoke(f, bound_at<K>::restore(x)...);
     }
