@@ -1,12 +1,16 @@
 //===- Finish.cpp - Leave the module fit for any back end -------------------------------------===//
 #include "Transform/Finish.h"
 
+#include "Prepare/Loops.h"
 #include "Prepare/TypeHints.h"
 #include "Support/Editing.h"
+#include "Support/Evolution.h"
 #include "Support/Origin.h"
+#include "Support/Strides.h"
 #include "Transform/Lower.h"
 
 #include "llvm/IR/Verifier.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -53,6 +57,44 @@ static void dropDebugValuesOfLandingPads(Function &F) {
       I.dropDbgRecords();
 }
 
+/// Whether code after \p L uses a value of its last iteration, other than a variable of the loop.
+static bool leavesLastValue(Loop &L) {
+  const auto IsVariable = [&](const User *V) {
+    return isa<PHINode>(V) && cast<PHINode>(V)->getParent() == L.getHeader();
+  };
+  return any_of(findDefsUsedOutsideOfLoop(&L), [&](const Instruction *I) {
+    return !IsVariable(I) && none_of(I->users(), IsVariable);
+  });
+}
+
+/// Whether \p L only counts, and fills the members of records.
+static bool fillsRecords(const Loop &L, ScalarEvolution &SE) {
+  bool Stores = false;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB)
+      if (auto *Store = dyn_cast<StoreInst>(&I)) {
+        const std::optional<int64_t> Stride =
+            strideOf(SE.getSCEV(Store->getPointerOperand()), L, SE);
+        if (Stride && static_cast<uint64_t>(std::abs(*Stride)) ==
+                          byteSize(I.getDataLayout(), getLoadStoreType(&I)))
+          return false;
+        Stores |= Stride.has_value();
+      }
+  return Stores && none_of(L.getHeader()->phis(),
+                           [](const PHINode &Phi) { return Phi.getType()->isFPOrFPVectorTy(); });
+}
+
+/// LLVM 22 may vectorize a loop with one record to a vector, and then takes the last values from
+/// the wrong lane. A loop that fills a shadow can meet this where the original does not.
+static void protectLastValues(Function &F) {
+  if (!hasLoop(F) || isHuge(F))
+    return;
+  Evolution E(F);
+  for (Loop *L : E.LI.getLoopsInPreorder())
+    if (L->isInnermost() && leavesLastValue(*L) && fillsRecords(*L, E.SE))
+      addStringMetadataToLoop(L, "llvm.loop.vectorize.width", 1);
+}
+
 static void verify(Function &F) {
   if (!verifyFunction(F, &errs()))
     return;
@@ -70,6 +112,7 @@ void finishModule(Module &M) {
       continue;
     separateFloatsFromAddresses(F);
     dropDebugValuesOfLandingPads(F);
+    protectLastValues(F);
     removeTypeHints(F);
     finishLocations(F);
     verify(F);
