@@ -115,7 +115,11 @@ static bool isTextMember(StringRef Name, bool HasBody) {
   if (Name.starts_with("3pmr")) // The resources, which never touch what they have given out.
     return !HasBody;
   Name.consume_front("7__cxx11");
-  return is_contained(Scopes, consumeSourceName(Name));
+  const StringRef Scope = consumeSourceName(Name);
+  // A string of anything but characters is a container like others.
+  if (Scope == "basic_string" && Name.consume_front("I") && Name.find_first_of("cwahD") != 0)
+    return false;
+  return is_contained(Scopes, Scope);
 }
 
 static bool isTextFunction(StringRef Name, bool HasBody) {
