@@ -160,7 +160,8 @@ void restateCall(CallBase &Call) {
     return replaceEigenKernel(Call, *Callee);
   if (!isa<CallInst>(Call) || Call.arg_empty() || (Callee && replaceX86MemoryAccess(Call)))
     return;
-  if (Callee ? !holdsFloats(Call.getType()) : !Call.isInlineAsm())
+  if (Callee ? !holdsFloats(Call.getType()) && !Callee->getName().contains("vcvtps2ph")
+             : !Call.isInlineAsm())
     return;
 
   const SmallVector<Use *> Uses(make_pointer_range(Call.uses()));
@@ -212,10 +213,20 @@ static Value *roundingOffsetOf(Value *V, Value *&Rest) {
   return isRoundingOffset(Offset) ? Offset : nullptr;
 }
 
+bool shiftsFractionOut(Value *V) {
+  Value *Rest = nullptr;
+  return roundingOffsetOf(V, Rest);
+}
+
 void markRounding(Function &F) {
-  for (BinaryOperator *I : collect<BinaryOperator>(F)) {
-    Value *Shifted = nullptr, *X = nullptr;
-    if (!roundingOffsetOf(I, Shifted) || !roundingOffsetOf(Shifted, X))
+  // A volatile variable keeps the compiler from cancelling the offset, and hides its way back.
+  const auto IsVolatile = [](const User *U) {
+    return isa<StoreInst>(U) && cast<StoreInst>(U)->isVolatile();
+  };
+  for (Instruction *I : collect<Instruction>(F)) {
+    Value *Shifted = nullptr;
+    if (!roundingOffsetOf(I, Shifted) ||
+        !((isa<BinaryOperator>(I) && shiftsFractionOut(Shifted)) || any_of(I->users(), IsVolatile)))
       continue;
     IRBuilder<> B(F.getContext());
     insertAfter(B, *I);

@@ -19,6 +19,9 @@ bool replaceX86MemoryAccess(llvm::CallBase &Call);
 /// Gives `(x + 2^52) - 2^52` and its kin, which round x, the slope zero.
 void markRounding(llvm::Function &F);
 
+/// Whether \p V is a sum with an offset so large that no fraction is left.
+bool shiftsFractionOut(llvm::Value *V);
+
 /// Splits each `getelementptr` on vectors into one per lane.
 void scalarizeAddresses(llvm::Function &F);
 

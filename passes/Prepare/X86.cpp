@@ -146,14 +146,16 @@ Value *X86Call::permutation() {
   return Result;
 }
 
-/// Between float and double; lanes that are left over are zero.
+/// Between float types; lanes that are left over are zero. Halves come as integers.
 Value *X86Call::conversion() {
   const bool IsScalar = has("cvtsd2ss");
   Value *From = arg(IsScalar ? 1 : 0);
   const unsigned Count = lanes(From->getType());
-  From = B.CreateFPCast(From, FixedVectorType::get(Call.getType()->getScalarType(), Count));
-  return shuffle(From, Constant::getNullValue(From->getType()),
-                 [&](unsigned Lane) { return std::min(Lane, Count); });
+  Type *To = has("vcvtps2ph") ? B.getHalfTy() : Call.getType()->getScalarType();
+  From = B.CreateFPCast(From, FixedVectorType::get(To, Count));
+  return B.CreateBitCast(shuffle(From, Constant::getNullValue(From->getType()),
+                                 [&](unsigned Lane) { return std::min(Lane, Count); }),
+                         Call.getType());
 }
 
 Value *X86Call::emitEquivalent() {
@@ -185,7 +187,8 @@ Value *X86Call::emitEquivalent() {
     return nullptr;
   const unsigned Fallback = IsMasked ? Vectors.pop_back_val() : 0;
 
-  const bool Converts = has("cvtpd2ps") || has("cvtps2pd") || has("pd2") || has("cvtsd2ss");
+  const bool Converts =
+      has("cvtpd2ps") || has("cvtps2pd") || has("pd2") || has("cvtsd2ss") || has("vcvtps2ph");
   if (!Converts && Vectors.empty())
     return nullptr;
   Value *Result = Converts ? conversion() : lanewise(arg(0), arg(Vectors.size() > 1 ? 1 : 0));

@@ -1,7 +1,7 @@
 // SSE and AVX intrinsics on active values.
 // REQUIRES: avx2
-// RUN: %fluxion_cc -O0 -mavx2 -mfma %s -o %t && %t
-// RUN: %fluxion_cc -O2 -mavx2 -mfma -ffast-math %s -o %t && %t
+// RUN: %fluxion_cc -O0 -mavx2 -mfma -mf16c %s -o %t && %t
+// RUN: %fluxion_cc -O2 -mavx2 -mfma -mf16c -ffast-math %s -o %t && %t
 #include "check.h"
 #include <immintrin.h>
 
@@ -39,7 +39,16 @@ static double single(const double *x, int n) {
   return _mm_cvtsd_f64(low) / n;
 }
 
+// Halves travel as integers.
+static double through_halves(double x) {
+  unsigned short halves[8];
+  _mm_storeu_si128((__m128i *)halves, _mm_cvtps_ph(_mm_set_ps(0, 0, (float)(3 * x), 1), 0));
+  return _cvtsh_ss(halves[1]) * x;
+}
+
 int main(void) {
+  CHECK_CLOSE(__enzyme_autodiff_double((void *)through_halves, 0.5), 3, 0);
+  CHECK_CLOSE(__enzyme_fwddiff_double((void *)through_halves, 0.5, 1.0), 3, 0);
   const double x[] = {0.7, -1.3, 0.43, 2.11};
   CHECK_DERIVATIVES(sse, x, 4);
   CHECK_DERIVATIVES(avx, x, 4);
