@@ -1,6 +1,7 @@
 //===- Moves.cpp - Which bytes of its operands an instruction passes on -----------------------===//
 #include "Analysis/Moves.h"
 
+#include "Prepare/TypeHints.h"
 #include "Support/Bytes.h"
 
 #include "llvm/IR/InstVisitor.h"
@@ -12,7 +13,7 @@ using namespace llvm::PatternMatch;
 namespace fluxion {
 
 static constexpr unsigned DeepestLook = 6;
-static constexpr uint64_t LargestTag = 4096;
+static constexpr uint64_t LargestTag = 4096, AddressSpace = uint64_t(1) << 48;
 
 /// Whether \p I reads the low bits of an address, where a tree may keep a node's colour.
 static bool readsTag(const Instruction &I) {
@@ -187,14 +188,25 @@ static bool becomesPointer(const Value &V) {
   return feeds(V, [](const User *U) { return isa<IntToPtrInst>(U); });
 }
 
+static bool isCastToPointer(const Value *V) {
+  constexpr unsigned MostUses = 16;
+  return !isa<Constant>(V) && !V->hasNUsesOrMore(MostUses) &&
+         any_of(V->users(), [](const User *U) { return castsAddress(*cast<Instruction>(U)); });
+}
+
 static Value *baseOf(const Instruction &I, bool Guess, unsigned Depth);
 
 /// With \p Guess, a word that is only moved here counts as an address too.
 static bool isAddress(const Value *V, bool Guess, unsigned Depth) {
-  if (isa<PtrToIntOperator>(V))
+  if (isa<PtrToIntOperator>(V) || isCastToPointer(V))
     return true;
   if (isWordArithmetic(V))
     return Depth < DeepestLook && baseOf(*cast<Instruction>(V), Guess, Depth + 1);
+  if (const auto *Phi = dyn_cast<PHINode>(V); Phi && !Guess)
+    return Depth < DeepestLook &&
+           all_of(
+               Phi->incoming_values(),
+               [&](const Value *In) { return isAddress(In, Guess, Depth + 2); });
   return Guess && isa<LoadInst, Argument, PHINode, SelectInst, CallBase, ExtractValueInst>(V);
 }
 
@@ -203,12 +215,12 @@ static Value *baseOf(const Instruction &I, bool Guess, unsigned Depth) {
   const bool First = isAddress(X, Guess, Depth);
   if (First == isAddress(Y, Guess, Depth) || (!First && I.getOpcode() == Instruction::Sub))
     return nullptr;
-  // A constant mask may align or tag an address. Others pick bits out of it.
+  // A constant mask may align an address, or tag it at either end. Others pick bits out of it.
   if (const auto *Mask = dyn_cast<ConstantInt>(First ? Y : X); Mask && I.isBitwiseLogicOp()) {
     const uint64_t Changed =
         I.getOpcode() == Instruction::And ? ~Mask->getZExtValue() : Mask->getZExtValue();
-    if ((I.getOpcode() == Instruction::And && ~Changed < LargestTag) ||
-        (Changed >= LargestTag && !becomesPointer(I)))
+    if ((I.getOpcode() == Instruction::And && ~Changed % AddressSpace < LargestTag) ||
+        (Changed % AddressSpace >= LargestTag && !becomesPointer(I)))
       return nullptr;
   }
   return First ? X : Y;

@@ -172,6 +172,7 @@ void normalize(Function &Clone, Function &Original, Optimizer &Opt) {
   lowerComputedGotos(Clone, Original);
   markOrigin(Clone, Original);
   hintLoadedFloats(Clone);
+  hintAddressCasts(Clone);
   widenFortranAliasTypes(Clone);
   copyByValueParameters(Clone);
   resetAttributes(Clone);

@@ -36,6 +36,11 @@ uint64_t factorOf(const Value *V, unsigned Depth) {
   if (!isa<BinaryOperator>(V))
     return 1;
   Y = cast<Instruction>(V)->getOperand(1);
+  // The distance between two elements, which the source divides by their size.
+  if (match(V, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value()))))
+    for (const User *U : V->users())
+      if (match(U, m_Exact(m_SDiv(m_Specific(V), m_APInt(C)))))
+        return factorOf(U->getOperand(1));
   uint64_t Factor = 1;
   if (match(V, m_Mul(m_Value(), m_Value())))
     Factor = factorOf(X, Depth + 1) * factorOf(Y, Depth + 1);

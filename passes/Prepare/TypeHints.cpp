@@ -17,7 +17,7 @@ using namespace llvm;
 namespace fluxion {
 
 static constexpr StringLiteral HintKind = "fluxion.element", FloatsKind = "fluxion.floats",
-                               DeclaredName = "as declared";
+                               CastKind = "fluxion.cast", DeclaredName = "as declared";
 
 /// Strips arrays, and gives null for bytes, unions and other types that say nothing.
 static Type *informative(Type *Ty) {
@@ -158,6 +158,16 @@ void hintLoadedFloats(Function &F) {
   }
 }
 
+void hintAddressCasts(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (isa<PtrToIntInst, IntToPtrInst>(I))
+      I.setMetadata(CastKind, MDNode::get(F.getContext(), {}));
+}
+
+bool castsAddress(const Instruction &I) {
+  return isa<PtrToIntInst, IntToPtrInst>(I) && I.getMetadata(CastKind);
+}
+
 bool loadsFloats(const Instruction &Load) { return Load.getMetadata(FloatsKind); }
 
 bool loadsDeclaredType(const Instruction &Load) {
@@ -184,7 +194,8 @@ bool loadsDeclaredFloats(const Instruction &Load) {
 
 void removeTypeHints(Function &F) {
   LLVMContext &C = F.getContext();
-  const unsigned Kinds[] = {C.getMDKindID(HintKind), C.getMDKindID(FloatsKind)};
+  const unsigned Kinds[] = {C.getMDKindID(HintKind), C.getMDKindID(FloatsKind),
+                            C.getMDKindID(CastKind)};
   for (const MDNode *Declared = declaredTag(C); Instruction &I : instructions(F))
     I.eraseMetadataIf(
         [&](unsigned Kind, MDNode *Node) { return is_contained(Kinds, Kind) || Node == Declared; });

@@ -14,6 +14,10 @@ void hintCopiedTypes(llvm::Function &F);
 /// loads may stand for a copy of a union, and so move a pointer.
 void hintLoadedFloats(llvm::Function &F);
 
+/// Notes the casts between pointers and integers in \p F, before SROA adds its own for unions.
+void hintAddressCasts(llvm::Function &F);
+bool castsAddress(const llvm::Instruction &I);
+
 /// Whether the source declared that \p Load gives floats, though perhaps of another width.
 bool loadsFloats(const llvm::Instruction &Load);
 /// Whether the source loads a scalar of this very type, and not bytes that travel as one.
