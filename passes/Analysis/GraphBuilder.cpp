@@ -57,6 +57,25 @@ static bool hasTrueBounds(const GEPOperator &Address) {
   return Address.isInBounds() || Whole->isStructTy();
 }
 
+static bool isOnlyCompared(const Value &V, unsigned Depth = 0) {
+  constexpr unsigned DeepestLook = 2;
+  return all_of(V.users(), [&](const User *U) {
+    return isa<CmpInst>(U) || operationOf(U) == Op::Compare ||
+           (isa<PHINode, SelectInst>(U) && Depth < DeepestLook && isOnlyCompared(*U, Depth + 1));
+  });
+}
+
+/// Whether numbers at an unknown byte offset are loaded from \p Address just to be compared, as
+/// when a pointer to a member gives the key of a sort. What else the memory holds there does not
+/// matter.
+static bool leadsToKey(const Value *Address) {
+  const auto *GEP = dyn_cast<GetElementPtrInst>(Address);
+  return GEP && GEP->getSourceElementType()->isIntegerTy(8) && !GEP->hasAllConstantIndices() &&
+         all_of(GEP->users(), [](const User *U) {
+           return isa<LoadInst>(U) && U->getType()->getScalarSizeInBits() > 8 && isOnlyCompared(*U);
+         });
+}
+
 static constexpr uint64_t MostCells = 64;
 
 /// The type of a stack slot, or of an array's element, if all offsets from \p Pointer count in it.
@@ -154,9 +173,16 @@ public:
       G.fold(pointee(&Slot), DL.getTypeAllocSize(Slot.getAllocatedType()));
   }
 
-  void visitGetElementPtrInst(GetElementPtrInst &GEP) { offset(cast<GEPOperator>(GEP)); }
+  void visitGetElementPtrInst(GetElementPtrInst &GEP) {
+    if (!leadsToKey(&GEP))
+      return offset(cast<GEPOperator>(GEP));
+    G.point(reg(&GEP), pointee(GEP.getPointerOperand()));
+    G.setSpread(&GEP, {0, 1}); // With more than one cell, any write to the node may change the key.
+  }
 
   void visitLoadInst(LoadInst &Load) {
+    if (leadsToKey(Load.getPointerOperand()))
+      return visitInstruction(Load);
     if (Type *Declared = aliasType(Load);
         Declared == Load.getType() && Declared->isFloatingPointTy())
       G.edit(reg(&Load)).Flags |= Node::Number;
