@@ -1,6 +1,7 @@
 //===- Obstacles.cpp - Find the calls that no derivative can get past -------------------------===//
 #include "Analysis/Obstacles.h"
 
+#include "Analysis/Disguises.h"
 #include "Analysis/GraphBuilder.h"
 #include "Analysis/Moves.h"
 #include "Library/Library.h"
@@ -214,7 +215,7 @@ Error checkForObstacles(const Findings &Found, const Job &Wanted) {
     for (const CallBase *Call : collect<CallBase>(*F))
       if (Error E = checkCall(Found, *Call))
         return E;
-  return Error::success();
+  return checkForDisguises(Found);
 }
 
 } // namespace fluxion

@@ -1,7 +1,9 @@
 //===- LinearizeMemory.cpp - What loads, stores and copies do to shadows ----------------------===//
 #include "Transform/Linearizer.h"
 
+#include "Analysis/Disguises.h"
 #include "Analysis/Overwrites.h"
+#include "Prepare/Sizes.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 #include "Transform/Widen.h"
@@ -171,8 +173,12 @@ void Linearizer::copyOneByOne(const WritePlan &Plan, const ShadowAddress &To,
     Pointers.push_back(HasSource ? emitShadowLoad(B, From.offsetBy(B, Slot), B.getPtrTy())
                                  : nullptr);
   for (const Piece Lane : Plan.Moved)
-    Floats.push_back(HasSource ? emitShadowLoad(L, From.offsetBy(B, Lane.Offset), Lane.Ty)
-                               : nullptr);
+    if (!HasSource)
+      Floats.push_back(nullptr);
+    else if (Lane.Ty->isIntegerTy() && Wanted.isReverse()) // No sum can be made of a float's parts.
+      Floats.push_back(vanish(nullptr, Lane.Ty));
+    else
+      Floats.push_back(emitShadowLoad(L, From.offsetBy(B, Lane.Offset), Lane.Ty));
   for (auto [Slot, Shadow] : zip(Plan.Slots, Pointers))
     emitShadowWrite(B, Op::Store, To.offsetBy(B, Slot), orZero(Shadow, B.getPtrTy()));
   for (auto [Lane, T] : zip(Plan.Moved, Floats))
@@ -231,6 +237,31 @@ void Linearizer::copyInRuns(MemIntrinsic &Write, const WritePlan &Plan, const Sh
   });
 }
 
+/// Where floats may lie at any offset, runs take them to start with the range. Stops the program if
+/// the range then ends in bytes that are left over, and the last of them has a derivative.
+void Linearizer::checkLeftOver(MemTransferInst &Copy, const WritePlan &Plan,
+                               const ShadowAddress &To, const ShadowAddress &From) {
+  // Only floats have a shadow that is zero unless there is a derivative.
+  const auto HasPlainShadow = [&](const Value *Pointer) {
+    const NodeId Id = Found.Graph.pointeeOf(Pointer)->Node;
+    return Found.Graph[Id].Slots.empty() &&
+           !(isMirrored(Found.Graph[Id]) && Found.Known.Integers.any(Id));
+  };
+  const uint64_t Width = DL.getTypeAllocSize(Plan.Moved.front().Ty);
+  if (isZero(From.Present) || Found.shadowedNode(Copy.getRawDest())->Period >= Width ||
+      factorOf(Copy.getLength()) % Width == 0 || !HasPlainShadow(Copy.getRawDest()) ||
+      !HasPlainShadow(Copy.getRawSource()))
+    return;
+  Value *Length = B.CreateZExtOrTrunc(Copy.getLength(), B.getInt64Ty());
+  Value *IsUneven = B.CreateIsNotNull(B.CreateURem(Length, B.getInt64(Width)));
+  const auto LastOf = [&](const ShadowAddress &Range) {
+    return ShadowAddress{B.CreatePtrAdd(Range.Pointer, B.CreateSub(Length, B.getInt64(1))),
+                         B.CreateAnd(IsUneven, Range.Present), Range.Class};
+  };
+  Value *Lost = Wanted.isReverse() ? nullptr : emitShadowLoad(L, LastOf(From), B.getInt8Ty());
+  emitShadowWrite(L, Op::Store, LastOf(To), orZero(vanish(Lost, B.getInt8Ty()), B.getInt8Ty()));
+}
+
 void Linearizer::copyShadow(MemIntrinsic &Write, WritePlan &Plan, const ShadowAddress &To) {
   constexpr unsigned MostScalars = 24;
   auto *Copy = dyn_cast<MemTransferInst>(&Write);
@@ -247,6 +278,8 @@ void Linearizer::copyShadow(MemIntrinsic &Write, WritePlan &Plan, const ShadowAd
     copyOneByOne(Plan, To, From);
   else
     copyInRuns(Write, Plan, To, From);
+  if (Copy && Plan.Repeats && !Plan.Moved.empty())
+    checkLeftOver(*Copy, Plan, To, From);
 
   Value *Length = B.CreateZExtOrTrunc(Write.getLength(), B.getInt64Ty());
   for (const WritePlan::Span Span : Plan.Cleared)
@@ -299,6 +332,18 @@ static Error refuseAtomic(const Instruction &I) {
                 "use an atomic addition whose result is not read, or a lock");
 }
 
+static bool holdsActiveFloat(const Findings &Found, const Value *V) {
+  return any_of(Found.Active.lanesOf(V), [](Piece Lane) { return !Lane.Ty->isIntegerTy(); });
+}
+
+/// Whether the memory in which \p Atomic puts \p New may hold an active float.
+static bool meetsActiveFloat(const Findings &Found, const Instruction &Atomic, const Value *New) {
+  return Found.Active
+      .activeBytes(Found.Graph.cellsOf(Atomic.getOperand(0)),
+                   byteSize(Atomic.getModule()->getDataLayout(), New->getType()))
+      .any();
+}
+
 void Linearizer::visitAtomicRMWInst(AtomicRMWInst &Update) {
   const ShadowAddress To = addressOf(Update.getPointerOperand());
   if (isZero(To.Present))
@@ -307,15 +352,17 @@ void Linearizer::visitAtomicRMWInst(AtomicRMWInst &Update) {
   Value *V = Update.getValOperand();
   const bool Subtracts = Update.getOperation() == AtomicRMWInst::FSub;
   const bool Adds = Subtracts || Update.getOperation() == AtomicRMWInst::FAdd;
+  // A count may seem to hold floats too, if it shares a node with some.
+  const bool Counts = is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, Update.getOperation());
   if (Adds && lanesOf(Update).empty()) {
     if (Value *T = tangentOf(V))
       emitShadowWrite(L, Op::Add, To, Subtracts ? L.CreateFNeg(T) : T);
-  } else if ((V->getType()->isFPOrFPVectorTy() || Update.getOperation() == AtomicRMWInst::Xchg) &&
-             !hasShadow(V) &&
-             Found.Active
-                 .activeBytes(Found.Graph.cellsOf(Update.getPointerOperand()),
-                              byteSize(DL, V->getType()))
-                 .any()) {
+  } else if (Counts && any_of(Update.users(), [&](const User *U) {
+               return isa<IntToPtrInst>(U) && hasShadow(U);
+             })) {
+    fail(refuseForgedAddress(Update));
+  } else if (Counts ? holdsActiveFloat(Found, &Update)
+                    : !hasShadow(V) && meetsActiveFloat(Found, Update, V)) {
     fail(refuseAtomic(Update));
   } else {
     mirrorAtomic(Update, V, B.getTrue());
@@ -325,11 +372,13 @@ void Linearizer::visitAtomicRMWInst(AtomicRMWInst &Update) {
 void Linearizer::visitAtomicCmpXchgInst(AtomicCmpXchgInst &Swap) {
   if (isZero(addressOf(Swap.getPointerOperand()).Present))
     return;
-  if (any_of(Found.Active.lanesOf(Swap.getNewValOperand()),
-             [](Piece Lane) { return !Lane.Ty->isIntegerTy(); }))
+  Value *New = Swap.getNewValOperand();
+  const bool Counts = isa<BinaryOperator>(New);
+  if (holdsActiveFloat(Found, New) || holdsActiveFloat(Found, &Swap) ||
+      (!Counts && !hasShadow(New) && meetsActiveFloat(Found, Swap, New)))
     return fail(refuseAtomic(Swap));
   moveAfter(Swap);
-  mirrorAtomic(Swap, Swap.getNewValOperand(), B.CreateExtractValue(&Swap, 1));
+  mirrorAtomic(Swap, New, B.CreateExtractValue(&Swap, 1));
 }
 
 } // namespace fluxion

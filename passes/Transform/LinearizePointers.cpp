@@ -4,7 +4,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Linearizer.h"
 
-#include "Support/Diagnostics.h"
+#include "Analysis/Disguises.h"
 #include "Support/Editing.h"
 
 using namespace llvm;
@@ -117,8 +117,7 @@ void Linearizer::shadowInstruction(Instruction &I, const Moves &Moved) {
   } else if (Value *Base = addressOperand(I)) {
     Shadow = offsetShadow(Base, I);
   } else if (forgesAddress(I)) {
-    return fail(refuse(I, "a pointer to active data is made by arithmetic on integers",
-                       "offset a pointer into the same block instead"));
+    return fail(refuseForgedAddress(I));
   } else if (const auto *Call = dyn_cast<IntrinsicInst>(&I);
              Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address) {
     Shadow = shadowOf(I.getOperand(0));

@@ -3,6 +3,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Linearizer.h"
 
+#include "Analysis/Disguises.h"
 #include "Rules/MathRules.h"
 #include "Support/Diagnostics.h"
 #include "Support/Editing.h"
@@ -12,10 +13,6 @@
 using namespace llvm;
 
 namespace fluxion {
-
-static constexpr StringLiteral BitsCause = "integer operations work on the bits of an active float";
-static constexpr StringLiteral BitsRemedy =
-    "use float operations such as ldexp and frexp, copy whole floats, or give the function a rule";
 
 Lanes Linearizer::lanesOf(Instruction &I) {
   Lanes Active = Found.Active.lanesOf(&I);
@@ -200,10 +197,7 @@ Value *Linearizer::maskedTangent(Instruction &I, Piece Lane) {
 
 /// Whether \p I turns the result of integer arithmetic into a float that is computed with.
 static bool revivesBits(const Instruction &I) {
-  if (!isa<BitCastInst>(I) || !I.getType()->isFPOrFPVectorTy() ||
-      all_of(I.users(), [](const User *U) {
-        return isa<StoreInst, SelectInst>(U) || (isa<PHINode>(U) && U->getNumOperands() > 1);
-      }))
+  if (!isa<BitCastInst>(I) || !I.getType()->isFPOrFPVectorTy() || isOnlyPassedOn(I))
     return false;
   const auto *Source = dyn_cast<Instruction>(I.getOperand(0));
   while (Source && movesOf(*Source).Kind == Moves::Masked && isa<Constant>(Source->getOperand(1)))

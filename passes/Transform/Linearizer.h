@@ -91,6 +91,8 @@ private:
   void copyOneByOne(const WritePlan &Plan, const ShadowAddress &To, const ShadowAddress &From);
   void copyInRuns(llvm::MemIntrinsic &Write, const WritePlan &Plan, const ShadowAddress &To,
                   const ShadowAddress &From);
+  void checkLeftOver(llvm::MemTransferInst &Copy, const WritePlan &Plan, const ShadowAddress &To,
+                     const ShadowAddress &From);
   void mirrorAtomic(llvm::Instruction &I, llvm::Value *New, llvm::Value *Succeeded);
 
   // LinearizeCalls.cpp
