@@ -168,12 +168,53 @@ static void normalizeCall(CallBase &Call) {
     restateCall(Call);
 }
 
+/// How many of \p Row follow each other at the start of \p Whole. Zero stands for any number.
+static uint64_t rowsIn(Type *Whole, Type *Row) {
+  uint64_t Rows = 1;
+  for (; Whole != Row; Whole = Whole->getContainedType(0)) {
+    if (!Whole->getNumContainedTypes())
+      return 1;
+    // Clang gives an array that is partly initialized the type of a nameless struct.
+    if (isa<StructType>(Whole) && cast<StructType>(Whole)->isLiteral())
+      return 0;
+    Rows = Whole->isArrayTy() ? Rows * Whole->getArrayNumElements() : 1;
+  }
+  return Rows;
+}
+
+static uint64_t rowsAt(const Value *Pointer, Type *Row) {
+  if (const auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    return rowsIn(Global->getValueType(), Row);
+  if (const auto *Slot = dyn_cast<AllocaInst>(Pointer))
+    return rowsIn(Slot->getAllocatedType(), Row);
+  const auto *Part = dyn_cast<GEPOperator>(Pointer);
+  if (!Part)
+    return 1;
+  Type *Whole = Part->getSourceElementType();
+  if (!Part->hasAllZeroIndices() || !Whole->isArrayTy())
+    return rowsIn(Part->getResultElementType(), Row);
+  return Part->getNumIndices() == 1 ? 0
+                                    : rowsIn(Whole, Row) * rowsAt(Part->getPointerOperand(), Whole);
+}
+
+/// Programs walk a whole matrix as `a[0][i]`, so that index gets the bound of all rows together.
+static void widenFirstRows(Function &F) {
+  for (GetElementPtrInst *Element : collect<GetElementPtrInst>(F))
+    if (auto *Row = dyn_cast<ArrayType>(Element->getSourceElementType());
+        Row && Element->getNumIndices() == 2 && !Element->hasAllConstantIndices() &&
+        isZero(Element->getOperand(1)))
+      Element->setSourceElementType(
+          ArrayType::get(Row->getElementType(),
+                         rowsAt(Element->getPointerOperand(), Row) * Row->getNumElements()));
+}
+
 void normalize(Function &Clone, Function &Original, Optimizer &Opt) {
   lowerComputedGotos(Clone, Original);
   markOrigin(Clone, Original);
   hintLoadedFloats(Clone);
   hintAddressCasts(Clone);
   widenFortranAliasTypes(Clone);
+  widenFirstRows(Clone);
   copyByValueParameters(Clone);
   resetAttributes(Clone);
   for (CallBase *Call : collect<CallBase>(Clone))
