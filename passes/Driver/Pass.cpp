@@ -53,7 +53,8 @@ static void answerRequests(Module &M, const PassSettings &Settings, LinkTime Lat
   });
   Requests Wanted(M, Builder.runtime());
   Builder.optimizer().splitCoroutines(M);
-  inlineWrappers(M, Builder.optimizer(), Builder.runtime(), Later == LinkTime::Full);
+  if (!inlineWrappers(M, Builder.optimizer(), Builder.runtime(), Later == LinkTime::Full))
+    return;
 
   Known.load();
   warnOfMissedRules(M, Known);

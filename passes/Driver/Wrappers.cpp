@@ -11,6 +11,7 @@
 #include "Request/Markers.h"
 #include "Request/Request.h"
 #include "Signature/Abi.h"
+#include "Support/Diagnostics.h"
 #include "Support/Editing.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -19,7 +20,7 @@ using namespace llvm;
 
 namespace fluxion {
 
-static constexpr unsigned DeepestWrapper = 12;
+static constexpr unsigned DeepestWrapper = 12, MostRequestsInWrapper = 256;
 static constexpr StringLiteral TookMarkers = "fluxion-took-markers";
 
 static SmallVector<CallBase *> callsOf(Function &F) {
@@ -119,15 +120,31 @@ static void stopOpenRequests(Function &Wrapper, Runtime &RT) {
     }
 }
 
-void inlineWrappers(Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers) {
+/// Wrappers that call each other several times multiply their requests.
+static bool checkSize(Function &Wrapper, unsigned Depth) {
+  const auto IsInside = [&](const CallBase *Call) { return Call->getFunction() == &Wrapper; };
+  Module &M = *Wrapper.getParent();
+  const size_t Requests = count_if(enzymeCalls(M), IsInside) + count_if(markerCalls(M), IsInside);
+  if (Depth < DeepestWrapper && Requests <= MostRequestsInWrapper)
+    return true;
+  report(M.getContext(), {&Wrapper, "", {}},
+         "'" + sourceName(Wrapper) + "' passes a function on through more than " +
+             Twine(DeepestWrapper) + " wrappers, or to more than " + Twine(MostRequestsInWrapper) +
+             " requests; make the request once, and pass on a function that calls it");
+  return false;
+}
+
+bool inlineWrappers(Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers) {
   if (M.getFunction(MarkerName))
     inlineHeaderFunctions(M, Opt);
   for (Function *Host : findOpenHosts(M, /*OnlyWrappers=*/false))
     simplifyHost(*Host, Opt);
   SetVector<Function *> Inlined;
-  for (unsigned Round = 0; Round < DeepestWrapper; ++Round) {
+  for (unsigned Round = 0; Round <= DeepestWrapper; ++Round) {
     SetVector<Function *> Callers;
     for (Function *Wrapper : findOpenHosts(M, /*OnlyWrappers=*/true)) {
+      if (!Inlined.contains(Wrapper) && !callsOf(*Wrapper).empty() && !checkSize(*Wrapper, Round))
+        return false;
       if (receivesMarkers(*Wrapper))
         Wrapper->addFnAttr(TookMarkers);
       for (CallBase *Call :
@@ -147,6 +164,7 @@ void inlineWrappers(Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers)
       Wrapper->eraseFromParent();
     else if (!MayGainCallers || Wrapper->hasFnAttribute(TookMarkers))
       stopOpenRequests(*Wrapper, RT);
+  return true;
 }
 
 } // namespace fluxion

@@ -9,7 +9,8 @@ namespace fluxion {
 
 /// Moves each request outwards until its target and its markers are constants, if they ever are.
 /// With \p MayGainCallers, a wrapper that other files can call is kept for the link step.
-void inlineWrappers(llvm::Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers);
+/// Reports an error and returns false if that is beyond a limit.
+bool inlineWrappers(llvm::Module &M, Optimizer &Opt, Runtime &RT, bool MayGainCallers);
 
 /// Makes the constants in \p Host plain to see, and loses no derivative.
 void simplifyHost(llvm::Function &Host, Optimizer &Opt);
