@@ -140,10 +140,11 @@ class Hunter:
         return verdicts
 
     def is_miscompiled(self, program: Program, how: Build) -> bool:
-        """Whether LLVM's optimizer changes the function's own results, without the plugin."""
-        def kind(build: Build) -> str:
-            return self.judge([replace(program, request="none")], build)[program.seed].kind
-        return kind(how) in ("wrong", "crashed") and kind(Build(how.language, "-O0")) == "right"
+        """Whether LLVM has changed the function's own results before the plugin sees it."""
+        def kind(before: str) -> str:
+            return self.judge([replace(program, request="none")],
+                              Build(how.language, "-O0", before))[program.seed].kind
+        return kind(how.before) in ("wrong", "crashed") and kind("") == "right"
 
     def shrink(self, program: Program, how: Build, verdict: Verdict) -> Program:
         def fails_alike(variant: Program) -> bool:
