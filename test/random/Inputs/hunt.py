@@ -80,17 +80,17 @@ class Hunter:
         name = f"{table}.{'cpp' if how.language == 'c++' or table == 'oracle' else 'c'}"
         (self.folder / name).write_text(batch_file(programs, table))
         language = ["-std=c++20"] if name.endswith("pp") else []
-        load = "-DPLAIN" if programs[0].request == "none" else f"-fpass-plugin={self.plugin}"
+        load = [f"-fpass-plugin={self.plugin}"] if programs[0].request != "none" else []
         final = [*how.flags.split(), *self.flags]
         if table == "oracle":
             steps = [["-DORACLE"]]
         elif table == "taped":
-            steps = [[load, f"-fplugin={self.plugin}", "-mllvm", "-fluxion-options=tape-all"]]
+            steps = [[*load, f"-fplugin={self.plugin}", "-mllvm", "-fluxion-options=tape-all"]]
         elif how.before:
             # The pass has a step of its own, so that a refusal wastes no optimization.
-            steps = [[*how.before.split(), "-emit-llvm"], [load, "-emit-llvm"], final]
+            steps = [[*how.before.split(), "-emit-llvm"], [*load, "-emit-llvm"], final]
         else:
-            steps = [[load, *final]]
+            steps = [[*load, *final]]
         for number, flags in enumerate(steps):
             output = f"{table}{number}.bc" if "-emit-llvm" in flags else f"{table}.o"
             result = self.compile(*language, *flags, "-c", name, "-o", output)

@@ -73,6 +73,8 @@ def source(program: Program, for_oracle: bool = False) -> str:
 def batch_file(programs: list[Program], table: str) -> str:
     """A file that defines `oracle_programs`, `optimized_programs` or `taped_programs`."""
     lines, rows = [f"#define TABLE {table}_", '#include "requests.h"'], []
+    if programs[0].request == "none":
+        lines.insert(0, "#define PLAIN")
     for program in programs:
         name, request = f"p{program.seed}", REQUESTS[program.request]
         lines += ["#ifdef __cplusplus", "namespace {", "#endif", source(program, table == "oracle"),
