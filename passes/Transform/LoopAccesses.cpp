@@ -42,7 +42,7 @@ void LoopAccesses::add(Instruction &I, Value *Pointer, Type *Ty, std::optional<i
   }
   Own->OnlyAdds &= operationOf(&I) == Op::Add;
   Own->OnlyReads &= !I.mayWriteToMemory();
-  Own->Members.push_back({&I, GapTo(*Own)->getAPInt().getSExtValue(),
+  Own->Members.push_back({&I, Ty, GapTo(*Own)->getAPInt().getSExtValue(),
                           static_cast<int64_t>(byteSize(I.getModule()->getDataLayout(), Ty))});
 }
 

@@ -14,6 +14,7 @@ public:
   struct Group {
     struct Member {
       llvm::Instruction *I;
+      llvm::Type *Ty;
       int64_t Offset, Size;
     };
 
@@ -21,7 +22,7 @@ public:
     const llvm::SCEV *Address;
     std::optional<int64_t> Stride;
     bool OnlyAdds = true, OnlyReads = true;
-    llvm::SmallVector<Member> Members;
+    llvm::SmallVector<Member> Members; ///< In the order of the block.
   };
   using Check = std::pair<const Group *, const Group *>;
 

@@ -81,7 +81,7 @@ struct Reshaping {
   Value *IsSafe = nullptr;      ///< Null if it always is.
   PHINode *Countdown = nullptr; ///< The index, if the loop is to run forwards.
   bool IsParallel = false;
-  SmallVector<Group, 1> Stencils;
+  SmallVector<Group, 1> Stencils, Written; ///< The second has the other groups that write.
 };
 
 } // namespace
@@ -126,11 +126,10 @@ static PHINode *countdownOf(const Loop &L) {
 
 static bool isStencil(const Group &G) {
   constexpr int64_t Widest = 8;
-  Type *Ty = G.OnlyAdds ? writtenOperand(*G.Members[0].I)->getType() : nullptr;
   const int64_t Size = G.Members[0].Size;
-  return Ty && G.Members.size() > 1 && std::abs(G.Stride.value_or(0)) == Size &&
+  return G.OnlyAdds && G.Members.size() > 1 && std::abs(G.Stride.value_or(0)) == Size &&
          all_of(G.Members, [&](const Group::Member &M) {
-           return writtenOperand(*M.I)->getType() == Ty && M.Offset % Size == 0 &&
+           return M.Ty == G.Members[0].Ty && M.Offset % Size == 0 &&
                   std::abs(M.Offset) <= Widest * Size;
          });
 }
@@ -148,9 +147,12 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
 
   const LoopAccesses Accesses(L, E.SE, Aliasing);
   SmallVector<const Group *> Stencils;
+  Reshaping Plan{&L, nullptr, countdownOf(L), true, {}, {}};
   for (const Group &G : Accesses.groups())
     if (isStencil(G))
       Stencils.push_back(&G);
+    else if (!G.OnlyReads)
+      Plan.Written.push_back(G);
   Instruction *Before = L.getLoopPreheader()->getTerminator();
   const auto IsAffordable = [&](const std::optional<SmallVector<LoopAccesses::Check>> &Checks) {
     return Checks && Checks->size() <= (Stencils.empty() ? MostChecks : MostStencilChecks) &&
@@ -161,7 +163,6 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
            });
   };
   // The more that can be shown, the more freely the iterations may run.
-  Reshaping Plan{&L, nullptr, countdownOf(L), true, {}};
   auto Checks = Accesses.strictChecks(Stencils);
   if (!IsAffordable(Checks)) {
     Plan.IsParallel = false;
@@ -240,8 +241,50 @@ static void runForwards(const Loop &L, PHINode &Index) {
   Branch->setMetadata(IndependentKind, MDNode::get(B.getContext(), {}));
 }
 
+static bool overlapsInPart(const Group &G) {
+  auto Sorted = G.Members;
+  sort(Sorted, [](const Group::Member &X, const Group::Member &Y) { return X.Offset < Y.Offset; });
+  return any_of(zip(Sorted, drop_begin(Sorted)), [](const auto &Neighbours) {
+    const auto &[X, Y] = Neighbours;
+    return X.Offset == Y.Offset ? X.Ty != Y.Ty : X.Offset + X.Size > Y.Offset;
+  });
+}
+
+/// Leaves \p G one write to each address, after all reads of it.
+static void writeLast(const Group &G) {
+  const auto Written = [](Instruction *I) -> Use & {
+    return I->getOperandUse(isa<StoreInst>(I) ? 0 : ShadowAddress::NumOperands);
+  };
+  SmallDenseMap<int64_t, Instruction *> Writes;
+  for (const Group::Member &M : G.Members) {
+    const Op Kind = operationOf(M.I);
+    const bool IsLoad = !M.I->getType()->isVoidTy();
+    Instruction *&Write = Writes[M.Offset];
+    if (!Write) {
+      Write = IsLoad ? nullptr : M.I;
+    } else if (!IsLoad && Kind != Op::Add) {
+      std::exchange(Write, M.I)->eraseFromParent();
+    } else {
+      Write->moveAfter(M.I);
+      IRBuilder<> B(M.I);
+      if (Kind == Op::Add)
+        Written(Write).set(emitSum(B, Written(Write), Written(M.I)));
+      else if (operationOf(Write) == Op::Add)
+        M.I->replaceAllUsesWith(emitSum(B, B.Insert(M.I->clone()), Written(Write)));
+      else
+        M.I->replaceAllUsesWith(Written(Write));
+      M.I->eraseFromParent();
+    }
+  }
+}
+
 /// Spares the vectorizer its own tests, which it widens to the loops around until they fail.
-static void markParallel(BasicBlock &Body) {
+/// It then joins strided accesses as if even those of one iteration could come in any order, except
+/// that it moves no load down and no store up. So nothing may follow a write to the same bytes.
+static void markParallel(BasicBlock &Body, ArrayRef<Group> Written) {
+  if (any_of(Written, overlapsInPart))
+    return;
+  for_each(Written, writeLast);
   LLVMContext &C = Body.getContext();
   MDNode *Accesses = MDNode::getDistinct(C, {});
   for (Instruction &I : Body)
@@ -258,7 +301,7 @@ static void markParallel(BasicBlock &Body) {
 static void carryAlong(const Loop &L, const Group &Stencil, int64_t Stride, BasicBlock &Exit) {
   BasicBlock *Body = L.getHeader();
   IRBuilder<> B(Body->getTerminator());
-  Type *Ty = writtenOperand(*Stencil.Members[0].I)->getType();
+  Type *Ty = Stencil.Members[0].Ty;
   std::map<int64_t, Value *>
       Terms; // By how many iterations lie before the last visit to the address.
   for (const Group::Member &M : Stencil.Members)
@@ -315,7 +358,7 @@ void restructureLoops(Function &F, const Scopes &Aliasing) {
     for (const Group &Stencil : Plan.Stencils)
       carryAlong(*Plan.L, Stencil, Stencil.Stride.value_or(0) * (IsForwards ? -1 : 1), *Exit);
     if (Plan.IsParallel)
-      markParallel(*Plan.L->getHeader());
+      markParallel(*Plan.L->getHeader(), Plan.Written);
   }
 }
 
