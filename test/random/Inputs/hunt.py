@@ -38,7 +38,8 @@ BUILDS = [
     Build("c", "-O2", only_shapes=True), Build("c", "-O0"),
     Build("c++", "-O1", "-O3 -march=native"),
     Build("c", "-O1 -g"), Build("c++", "-O3 -march=native"), Build("c", "-Os -fno-math-errno"),
-    Build("c++", "-O0", "-O1"), Build("c++", "-Oz")]
+    Build("c++", "-O0", "-O1"), Build("c++", "-Oz"),
+    Build("c", "-O3 -march=native", "-O2", only_shapes=True), Build("c++", "-O2", "-O2")]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from writer import Array, Scope, Writer, plain
 FEATURES = [
     "nested_loops", "irreducible_loops", "early_exits", "recursion", "indirect_calls", "aliasing",
     "mixed_structs", "unions", "memcpy", "heap_growth", "globals", "exceptions", "floats",
-    "summing_loops", "in_place_updates", "accumulations", "stencils", "selections"]
+    "summing_loops", "in_place_updates", "accumulations", "stencils", "records", "selections"]
 LONGEST_TEXT = 1 << 30
 
 

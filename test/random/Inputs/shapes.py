@@ -1,5 +1,6 @@
 """Random loops of the shapes that the speed optimizations look for, and near misses of them."""
 
+import re
 from dataclasses import replace
 
 from writer import Array, Scope, Statement, Writer, plain
@@ -136,6 +137,45 @@ def stencil(w: Writer, s: Scope) -> str:
             f"{steps} {w.use(s, f'{old}[n]')} {end2} {end}")
 
 
+def records(w: Writer, s: Scope) -> str:
+    """Plain arithmetic on the members of records, for long enough to fill a loop of vectors."""
+    t, i, k, v = w.name("t"), w.name("i"), w.name("k"), w.name("v")
+    width, kind = w.choice([1, 2, 2, 2, 3, 4]), w.one_of("real", "real", "real", "single")
+    reach = width + w.choice([0, 0, 0, 1, 2])  # Reads of later records make it a stencil.
+    count, length = "3 * n", 36 * width + 2
+    # The second view lies apart from the first, but for some `n` it may overlap.
+    gap = w.one_of(f"{length} - n % 2", f"{length} - n % 2", f"n % 4 ? {length} : n / 4")
+    views = [t, w.name("view")]
+
+    def member(is_read: bool = False) -> str:
+        view = views[is_read] if reach > width and w.chance(0.9) else w.choice(views)
+        return f"{view}[{width} * {i} + {w.randrange(reach if is_read else width)}]"
+
+    def value() -> str:
+        a, b = (f"«(real){member(True)}»" for _ in range(2))
+        return w.one_of(f"{a} * {b}", f"{a} * {v}", f"{a} * 0.5", f"({a} - {b}) * 0.5", "(real)0.3")
+
+    def update(place: str) -> str:
+        return w.one_of(f"{place} = {value()};", f"{place} = (real){place} + {value()};",
+                        f"{place} = (real){place} * 0.5 + {value()};")
+
+    if reach == width and w.chance(0.6):  # The same for each member, as if the loop were unrolled.
+        first = re.sub(r"\+ \d\]", "+ #]", " ".join(f"‹{update(member())}›"
+                                                    for _ in range(w.randint(1, 2))))
+        body = " ".join(first.replace("#", str(offset)) for offset in range(width))
+    else:
+        body = " ".join(f"‹{update(member() if w.chance(0.9) else w.one_of(v, s.total))}›"
+                        for _ in range(w.randint(1, 2 * width)))
+    head = w.one_of(*[f"long {i} = 0; {i} < {count}; {i}++"] * 2,
+                    f"int {i} = 0; {i} < {count}; {i}++", f"int {i} = {count}; {i}-- > 0;")
+    each = f"for (int {k} = 0; {k} < {2 * length}; {k}++)"
+    return (f"@records; {kind} {t}[{2 * length}], *{views[1]} = {t} + ({gap}); "
+            f"real {v} = {w.leaf(s)}; "
+            f"{each} {t}[{k}] = (real){w.array(s).element.replace('#', f'{k} % 13')} * 0.5; "
+            f"for ({head}) {{ {body} }} ‹{s.total} += {v};› "
+            f"‹{each} {s.total} += (real){t}[{k}] * (0.01 * ({k} % 7 - 2));›")
+
+
 def selection(w: Writer, s: Scope) -> str:
     """Most candidates are dropped, so their linear work can sink, or be skipped as zero."""
     best, v = w.name("best"), w.name("v")
@@ -183,4 +223,4 @@ def restricted_steps(w: Writer, s: Scope) -> str:
 
 SHAPES: list[tuple[Statement, float]] = [
     (summing_loop, 5), (in_place, 2.5), (accumulation, 2.5), (stencil, 2.5), (selection, 2.5),
-    (singular_values, 1.2), (restricted_steps, 0.6)]
+    (records, 2.5), (singular_values, 1.2), (restricted_steps, 0.6)]
