@@ -8,7 +8,7 @@ void grow(double *p, const double *q, int n, int level) {
   const double first = q[0];
   double kept[3] = {0.5, 0.25, 0.75}; // Keeps the pass from inlining one level.
   kept[n] = first;
-  p[0] += kept[level % 3] * first * p[n];
+  p[0] += kept[(level + 3) % 3] * first * p[n];
   if (level > 0) {
     grow(p, q, n, level - 1);
     grow(p, q, n, level - 2);
