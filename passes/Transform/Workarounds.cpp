@@ -69,10 +69,22 @@ static void protectLastValues(Function &F) {
       addStringMetadataToLoop(L, "llvm.loop.vectorize.width", 1);
 }
 
+/// LLVM 19 obeys `interleave_count` even where a dependence forbids it. A derivative's loop can be
+/// vectorized, and so meet this, where the original is not.
+static void dropInterleaveCounts(Function &F) {
+  constexpr StringLiteral Name = "llvm.loop.interleave.count";
+  for (BranchInst *Latch : collect<BranchInst>(F))
+    if (MDNode *Hints = Latch->getMetadata(LLVMContext::MD_loop);
+        findOptionMDForLoopID(Hints, Name))
+      Latch->setMetadata(LLVMContext::MD_loop,
+                         makePostTransformationMetadata(F.getContext(), Hints, {Name}, {}));
+}
+
 void avoidFaultsOfLLVM(Function &F) {
   separateFloatsFromAddresses(F);
   dropDebugValuesOfLandingPads(F);
   protectLastValues(F);
+  dropInterleaveCounts(F);
 }
 
 /// Alias analysis sees through the intrinsic, and the back end drops it.
