@@ -99,10 +99,7 @@ static void sealScopes(Function &Boundary, const LinearizedProgram &Code) {
   }
   for (Function *F : {Entry.First, Entry.Second})
     if (F)
-      for (Instruction &I : instructions(*F)) {
-        I.setMetadata(LLVMContext::MD_alias_scope, nullptr);
-        I.setMetadata(LLVMContext::MD_noalias, nullptr);
-      }
+      for_each(instructions(*F), removeScopes);
 }
 
 Expected<Derivative> Engine::derive(const Job &Wanted) {

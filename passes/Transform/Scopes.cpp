@@ -11,6 +11,11 @@ using namespace llvm;
 
 namespace fluxion {
 
+void removeScopes(Instruction &I) {
+  I.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+  I.setMetadata(LLVMContext::MD_noalias, nullptr);
+}
+
 Scopes::Scopes(LLVMContext &C, bool IsEnabled) : IsEnabled(IsEnabled) {
   if (!IsEnabled)
     return;
@@ -62,6 +67,7 @@ void Scopes::tagShadow(Instruction &Access, unsigned Class) {
 void Scopes::tagTape(Instruction &Access) const { tag(Access, TapeScope); }
 
 void Scopes::tagLike(Instruction &Access, const Instruction &Model) const {
+  removeScopes(Access);
   if (const std::optional<unsigned> Scope = scopeOf(Model))
     tag(Access, *Scope);
 }

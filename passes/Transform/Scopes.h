@@ -9,6 +9,8 @@
 
 namespace fluxion {
 
+void removeScopes(llvm::Instruction &I);
+
 /// Primal memory, shadows and the tape never overlap, and neither do two classes of the memory
 /// graph. The claims hold within one invocation of a request.
 class Scopes {
@@ -20,7 +22,7 @@ public:
   void tagPrimal(const Program &P, const MemoryGraph &G) const;
   void tagShadow(llvm::Instruction &Access, unsigned Class);
   void tagTape(llvm::Instruction &Access) const;
-  /// Puts \p Access in the class of the primal access \p Model, with none of its other claims.
+  /// Puts \p Access in the class of the primal access \p Model, and in no other scope.
   void tagLike(llvm::Instruction &Access, const llvm::Instruction &Model) const;
 
   /// The scope of a primal access or one of the tape.

@@ -241,6 +241,8 @@ private:
       Operand = fetch(Operand, User);
     Copy->insertInto(User.getParent(), User.getIterator());
     Copy->setName(I.getName());
+    if (isa<LoadInst>(I)) // What `restrict` promised held for one call, which is over by now.
+      Aliasing.tagLike(*Copy, I);
     return Copy;
   }
 

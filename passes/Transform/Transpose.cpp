@@ -130,7 +130,8 @@ private:
     Value *Pointer = Store.getPointerOperand();
     LoadInst *Old = IRBuilder<>(&Store).CreateAlignedLoad(Store.getValueOperand()->getType(),
                                                           Pointer, Store.getAlign(), "old");
-    Old->setAAMetadata(Store.getAAMetadata());
+    // The store may give these bytes a new type, so its TBAA tag does not hold for the old ones.
+    Old->copyMetadata(Store, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
     Sweep.Undos[&Store] = emitOperation(B, Op::Undo, B.getVoidTy(), {Pointer, Old});
   }
 
