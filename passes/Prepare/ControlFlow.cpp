@@ -149,6 +149,15 @@ static bool isIrreducible(Function &F) {
   return containsIrreducibleCFG<const BasicBlock *>(Order, LI);
 }
 
+/// A slot of constant size in the entry block is taken to last until the function returns. One that
+/// was a variable-length array would end at its `stackrestore` again as soon as the block is split.
+static void gatherSlots(Function &F) {
+  const SmallVector<AllocaInst *> Slots = collect<AllocaInst>(F);
+  for (AllocaInst *Slot : reverse(Slots))
+    if (Slot->isStaticAlloca() && Slot != &F.getEntryBlock().front())
+      Slot->moveBefore(F.getEntryBlock(), F.getEntryBlock().begin());
+}
+
 ControlFlows canonicalizeControlFlow(Program &P, Optimizer &Opt, bool ForSecondSweep) {
   for (Function *F : P.functions())
     removeUnreachableBlocks(*F);
@@ -161,8 +170,10 @@ ControlFlows canonicalizeControlFlow(Program &P, Optimizer &Opt, bool ForSecondS
     if (ForSecondSweep && isIrreducible(*F))
       Opt.makeReducible(*F);
     countLoops(*F, Flow, ForSecondSweep);
-    if (ForSecondSweep)
+    if (ForSecondSweep) {
       leaveLoopsAtLatches(*F, Flow);
+      gatherSlots(*F);
+    }
   }
   return Flows;
 }
