@@ -388,10 +388,10 @@ def closure(w: Writer, s: Scope) -> str:
 
 
 C: list[tuple[Statement, float]] = [
-    (loops, 3), (pointer_loop, 1), (branches, 2), (irreducible_loop, 2), (jump_out, 1), (call, 2),
-    (recursion, 2), (indirect_call, 1.5), (variadic_call, 0.2), (aliases, 1.5), (end_pointer, 0.3),
-    (pointer_table, 0.7), (local_array, 1.5), (mixed_struct, 2), (tagged_union, 2), (copies, 2),
-    (heap_block, 1), (reused_block, 0.3), (heap_growth, 1.3), (linked_list, 0.8),
-    (records, 0.8), (arena, 0.4), (returned_pointer, 0.5), (global_data, 2), (floats, 2.2),
+    (loops, 3), (pointer_loop, 1), (branches, 2), (irreducible_loop, 2.5), (jump_out, 1), (call, 2),
+    (recursion, 3), (indirect_call, 2.2), (variadic_call, 0.2), (aliases, 1.5), (end_pointer, 0.3),
+    (pointer_table, 0.7), (local_array, 1.5), (mixed_struct, 2), (tagged_union, 3.5),
+    (copies, 2.3), (heap_block, 1), (reused_block, 0.3), (heap_growth, 1.3), (linked_list, 0.8),
+    (records, 0.8), (arena, 0.4), (returned_pointer, 0.5), (global_data, 3), (floats, 3),
     (checkpoints, 0.8)]
 CXX = C + [(exceptions, 6), (virtual_call, 1.5), (closure, 1)]

@@ -227,7 +227,8 @@ def hunt(batch: Batch, options: argparse.Namespace, parent: str) -> dict[int, Ve
             if verdict.kind in ("wrong", "crashed") and hunter.is_miscompiled(program, how):
                 verdicts[program.seed] = replace(verdict, kind="miscompiled")
             text = (f"seed {program.seed} (LLVM {batch.llvm}, {how.language} {how.flags}"
-                    f"{how.before and ' after ' + how.before}, {program.request}): "
+                    f"{how.before and ' after ' + how.before}, {program.request}"
+                    f"{'' if program.count == 'n' else ', n = ' + program.count}): "
                     f"{verdicts[program.seed].kind}: {verdict.detail}\n")
             if options.shrink:
                 text += " ".join(source(hunter.shrink(program, how, verdict)).split()) + "\n"

@@ -11,7 +11,7 @@ from writer import Array, Scope, Writer, plain
 FEATURES = [
     "nested_loops", "irreducible_loops", "early_exits", "recursion", "indirect_calls", "aliasing",
     "mixed_structs", "unions", "memcpy", "heap_growth", "globals", "exceptions", "floats",
-    "summing_loops", "in_place_updates", "accumulations", "stencils", "records", "selections"]
+    "summing_loops", "in_place_updates", "accumulations", "stencils", "strided_loops", "selections"]
 LONGEST_TEXT = 1 << 30
 
 
@@ -39,6 +39,7 @@ class Program:
     seed: int
     text: str  # With the marks that writer.py describes.
     request: str  # A key of REQUESTS.
+    count: str  # What its callers pass for `n`. A constant lets LLVM unroll and merge the sweeps.
 
 
 def generate(seed: int, is_cxx: bool, equalities: bool, only_shapes: bool) -> Program:
@@ -61,7 +62,8 @@ def generate(seed: int, is_cxx: bool, equalities: bool, only_shapes: bool) -> Pr
     text = (f"{' '.join(w.definitions)} static real {w.prefix}(PARAMETERS) {{ real sum = 0; {body} "
             f"return {result}; }} static void {w.prefix}_reset(void) {{ {' '.join(w.resets)} }}")
     weights = [request.weight for request in REQUESTS.values()]
-    return Program(seed, text, w.choices(list(REQUESTS), weights)[0])
+    return Program(seed, text, w.choices(list(REQUESTS), weights)[0],
+                   w.one_of("2", "3", "4", "5") if w.chance(0.2) else "n")
 
 
 def source(program: Program, for_oracle: bool = False) -> str:
@@ -85,10 +87,12 @@ def batch_file(programs: list[Program], table: str) -> str:
             target += "_outer"
         if table != "taped":
             lines.append(f"{'FORWARD' if table == 'oracle' else request.forward}({target})")
-            forward = f"{target}_forward"
+            lines.append(f"ENTRY({target}_forward, {program.count})")
+            forward = f"{target}_forward_entry"
         if table != "oracle":
             lines.append(f"{request.reverse}({target})")
-            reverse = f"{target}_reverse"
+            lines.append(f"ENTRY({target}_reverse, {program.count})")
+            reverse = f"{target}_reverse_entry"
         rows.append(f"{{{program.seed}, {request.width}, {name}_reset, {forward}, {reverse}}}")
     lines.append(f"C_FUNCTION const struct program {table}_programs[] = "
                  f"{{{', '.join(rows)}, {{0}}}};")

@@ -7,6 +7,8 @@
 #include "program.h"
 
 #define SIGNATURE(name) static void name(struct call *p, struct call *d, const real *c, int n)
+#define ENTRY(name, count)                                                                         \
+  SIGNATURE(name##_entry) { name(p, d, c, count); }
 
 #ifdef ORACLE
 #define FORWARD(F)                                                                                 \

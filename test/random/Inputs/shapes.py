@@ -137,7 +137,7 @@ def stencil(w: Writer, s: Scope) -> str:
             f"{steps} {w.use(s, f'{old}[n]')} {end2} {end}")
 
 
-def records(w: Writer, s: Scope) -> str:
+def strided_loop(w: Writer, s: Scope) -> str:
     """Plain arithmetic on the members of records, for long enough to fill a loop of vectors."""
     t, i, k, v = w.name("t"), w.name("i"), w.name("k"), w.name("v")
     width, kind = w.choice([1, 2, 2, 2, 3, 4]), w.one_of("real", "real", "real", "single")
@@ -169,7 +169,7 @@ def records(w: Writer, s: Scope) -> str:
     head = w.one_of(*[f"long {i} = 0; {i} < {count}; {i}++"] * 2,
                     f"int {i} = 0; {i} < {count}; {i}++", f"int {i} = {count}; {i}-- > 0;")
     each = f"for (int {k} = 0; {k} < {2 * length}; {k}++)"
-    return (f"@records; {kind} {t}[{2 * length}], *{views[1]} = {t} + ({gap}); "
+    return (f"@strided_loops; {kind} {t}[{2 * length}], *{views[1]} = {t} + ({gap}); "
             f"real {v} = {w.leaf(s)}; "
             f"{each} {t}[{k}] = (real){w.array(s).element.replace('#', f'{k} % 13')} * 0.5; "
             f"for ({head}) {{ {body} }} ‹{s.total} += {v};› "
@@ -221,6 +221,23 @@ def restricted_steps(w: Writer, s: Scope) -> str:
     return f"real {a.pointer}[16], {b.pointer}[16]; {w.fill(s, a)} {w.fill(s, b)} {calls}"
 
 
+def restricted_layers(w: Writer, s: Scope) -> str:
+    """Each call reads what the last one wrote, and the second sweep reads it again."""
+    name, rows, i, j, k = w.global_name("layer"), *(w.name(stem) for stem in ("rows", *"ijk"))
+
+    def layer(inner: Scope) -> str:
+        factor = w.one_of("s", f"q[{i}]", f"q[{i} + 1] * s", w.leaf(inner.counting(i, j)))
+        return (f"for (int {i} = 0; {i} < n; {i}++) {{ real v = 0; "
+                f"for (int {j} = 0; {j} < n; {j}++) v += q[{j}] * {factor}; "
+                f"p[{i}] = {w.one_of('v / n', 'v / n', 'SIN(v)')}; {w.perhaps(inner, 0.1)} }}")
+
+    w.function(s, name, layer, qualifier="__restrict")
+    return (f"real {rows}[6][16] = {{}}; {w.fill(s, Array(f'{rows}[0][#]'), '4')} "
+            f"for (int {k} = 0; {k} < n % 6; {k}++) "
+            f"{name}({rows}[{k} + 1], {rows}[{k}], {w.leaf(s)}, n); "
+            f"{w.use(s, f'({rows}[n % 6][0] + {rows}[n % 6][1])')}")
+
+
 SHAPES: list[tuple[Statement, float]] = [
     (summing_loop, 5), (in_place, 2.5), (accumulation, 2.5), (stencil, 2.5), (selection, 2.5),
-    (records, 2.5), (singular_values, 1.2), (restricted_steps, 0.6)]
+    (strided_loop, 2.5), (singular_values, 1.2), (restricted_steps, 0.6), (restricted_layers, 0.6)]
