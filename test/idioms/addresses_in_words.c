@@ -12,6 +12,7 @@ struct arena {
 static void *take(struct arena *arena, size_t size) {
   const uintptr_t start = (arena->next + 15) & ~(uintptr_t)15;
   arena->next = start + size;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is what is tested.
   return (void *)start;
 }
 
@@ -39,6 +40,7 @@ static double boxed(const double *x, int n) {
   values[1] = bits;
   bits = values[n - 3];
   memcpy(&number, &bits, sizeof bits);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is what is tested.
   return ((double *)(values[n - 4] & 0xffffffffffff))[1] * number;
 }
 
@@ -47,6 +49,7 @@ static double in_bit_field(const double *x, int n) {
   volatile struct {
     uint64_t address : 48, tag : 16;
   } handle = {(uintptr_t)pair, n};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is what is tested.
   return ((double *)(uintptr_t)handle.address)[1] * handle.tag;
 }
 

@@ -49,6 +49,7 @@ static double atomic_cursor(const double *x) {
 static double compressed(const double *x) {
   double pair[] = {x[0], x[1]};
   const volatile uintptr_t handle = (uintptr_t)pair >> 3;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is what is tested.
   return ((double *)(handle << 3))[1];
 }
 
@@ -57,6 +58,7 @@ static double advanced(const double *x) {
   double pair[] = {x[0], x[1]};
   volatile uintptr_t cursor = (uintptr_t)pair;
   cursor += sizeof(double);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is what is tested.
   return *(double *)cursor;
 }
 
