@@ -9,7 +9,6 @@
 #include "Support/Editing.h"
 #include "Support/Imports.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -200,7 +199,7 @@ static Error checkExportedWrites(const Findings &Found) {
                       "active data is stored " +
                           (Global == Objects.end()
                                ? "behind a global"
-                               : "in the global '" + demangle((*Global)->getName()) + "'") +
+                               : "in the global '" + sourceName((*Global)->getName()) + "'") +
                           ", which an exported derivative does not cover",
                       "keep that data in a local variable or behind a parameter");
       }

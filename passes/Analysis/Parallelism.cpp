@@ -10,7 +10,6 @@
 #include "Support/Operations.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -47,7 +46,7 @@ static bool startsThread(StringRef Name) {
 
 static Error checkOpaqueCall(const Findings &Found, const CallBase &Call, bool HasMessages) {
   const StringRef Name = Call.getCalledOperand()->getName();
-  const auto Quoted = [&] { return "'" + demangle(Name) + "'"; };
+  const auto Quoted = [&] { return "'" + sourceName(Name) + "'"; };
   // The new thread's code is not looked into, so it may use any global.
   if (startsThread(Name) &&
       (touchesActiveData(Found, Call) ||

@@ -4,15 +4,13 @@
 #include "Support/Cleanup.h"
 #include "Support/Printable.h"
 
-#include "llvm/Demangle/Demangle.h"
-
 using namespace llvm;
 
 namespace fluxion {
 
 static void requireMemory(IRBuilderBase &B, Runtime &RT, Value *Block, StringRef Message) {
   const StringRef Original = stemOf(*B.GetInsertBlock()->getParent()).split('.').first;
-  const std::string Description = "the derivative of '" + asText(demangle(Original)) + "'";
+  const std::string Description = "the derivative of '" + asText(sourceName(Original)) + "'";
   emitStop(B, RT, Description + ": " + Message, B.CreateIsNotNull(Block));
 }
 

@@ -13,7 +13,6 @@
 #include "Support/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -54,7 +53,7 @@ Error Witnesses::add(Witness New) {
     // Linking renames the copies of a static rule that sits in a header.
     if (StringRef(Old.Rule).split('.').first == StringRef(New.Rule).split('.').first)
       return Error::success();
-    return refuseRequest("the rules '" + demangle(Old.Rule) + "' and '" + demangle(New.Rule) +
+    return refuseRequest("the rules '" + sourceName(Old.Rule) + "' and '" + sourceName(New.Rule) +
                              "' match equally well",
                          "remove one, or give them different 'wrt' or 'where' clauses");
   }
@@ -200,10 +199,10 @@ Function *Witnesses::dispatcher(Function &F, ArrayRef<const Witness *> Choices, 
     StandIn->removeFnAttr(Attribute::NoInline);
     StandIn->addFnAttr(Attribute::AlwaysInline);
     IfCovered(W->Covers, [&] {
-      noteRule(B,
-               (W->From < Witness::LinearExport ? "uses the rule '" + demangle(W->Rule) + "' for '"
-                                                : "uses the exported derivative of '") +
-                   sourceName(*W->Original) + "'");
+      noteRule(B, (W->From < Witness::LinearExport
+                       ? "uses the rule '" + sourceName(W->Rule) + "' for '"
+                       : "uses the exported derivative of '") +
+                      sourceName(*W->Original) + "'");
       markRuled(B, *W->Original);
       return callWithAbi(B, *StandIn, argumentsOf(*Chooser));
     });
@@ -231,7 +230,7 @@ Function *Witnesses::standIn(Function &F, bool Reverse) {
       Choices.push_back(&W);
   if (Choices.empty() && OtherMode && !F.isDeclaration())
     report(M.getContext(), {OtherMode->Original, "", {}},
-           "the rule '" + demangle(OtherMode->Rule) + "' serves only " +
+           "the rule '" + sourceName(OtherMode->Rule) + "' serves only " +
                (Reverse ? "forward" : "reverse") + " mode, so the other mode uses the body of '" +
                sourceName(*OtherMode->Original) + "' and the two may differ; add a rule for " +
                (Reverse ? "reverse" : "forward") + " mode",
@@ -267,7 +266,7 @@ Error Witnesses::explain(Error E) const {
       R->LacksBody = false;
     }
     if (const StringRef Name = StringRef(R->Cause).split(TiePrefix).second; !Name.empty()) {
-      R->Cause = "two rules of '" + demangle(Name.split('\'').first) + "' match equally well";
+      R->Cause = "two rules of '" + sourceName(Name.split('\'').first) + "' match equally well";
       R->Remedy = "add a rule for exactly the arguments that are differentiated here";
       R->LacksBody = false;
     }

@@ -1,10 +1,12 @@
 //===- Origin.cpp - Trace generated instructions back to the user's functions -----------------===//
 #include "Support/Origin.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -24,7 +26,17 @@ static DISubprogram *createSubprogram(LLVMContext &C, StringRef Name, const DISu
       Model ? Model->getUnit() : nullptr);
 }
 
-std::string sourceName(const Function &F) { return demangle(F.getName()); }
+std::string sourceName(StringRef Symbol) {
+  // Flang writes each name in lower case, after a capital for its kind: _QMsolverPstep.
+  if (!Regex("^_Q([MSFPE][a-z][a-z0-9_]*)+$").match(Symbol))
+    return demangle(Symbol);
+  std::string Name;
+  for (const char Letter : Symbol.drop_front(3))
+    Name += isUpper(Letter) ? "::" : std::string(1, Letter);
+  return Name;
+}
+
+std::string sourceName(const Function &F) { return sourceName(F.getName()); }
 
 std::string Frame::describe() const {
   std::string Text = "'" + Name + "'";
@@ -49,7 +61,7 @@ SmallVector<Frame> framesOf(const Instruction &I) {
     const DISubprogram *SP = Loc->getScope()->getSubprogram();
     const StringRef Name = SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName();
     if (!Name.starts_with("fluxion."))
-      Frames.push_back({F.getParent()->getFunction(Name), demangle(Name),
+      Frames.push_back({F.getParent()->getFunction(Name), sourceName(Name),
                         isStandIn(SP) ? DebugLoc() : DebugLoc(Loc)});
   }
   return Frames;

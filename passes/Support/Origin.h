@@ -25,7 +25,8 @@ struct Frame {
 /// The frames of \p I within its function, innermost first.
 llvm::SmallVector<Frame> framesOf(const llvm::Instruction &I);
 
-/// The name of \p F as its author wrote it.
+/// The name of \p Symbol, or of \p F, as its author wrote it.
+std::string sourceName(llvm::StringRef Symbol);
 std::string sourceName(const llvm::Function &F);
 
 /// Gives stand-in locations to \p Clone if it has no debug info.

@@ -11,7 +11,6 @@
 #include "Support/Imports.h"
 #include "Transform/Specialize.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -95,8 +94,8 @@ Error checkRuleGlobals(const Findings &Found, Clones &Shared, Optimizer &Opt, Ru
   };
   const auto Refuse = [](const Function &F, const Ruled &Own, StringRef Deed, const Value &Global) {
     return refuse(*Own.Place,
-                  "'" + sourceName(F) + "' " + Deed + " the global '" + demangle(Global.getName()) +
-                      "', which its rule does not cover",
+                  "'" + sourceName(F) + "' " + Deed + " the global '" +
+                      sourceName(Global.getName()) + "', which its rule does not cover",
                   "pass that data through a parameter");
   };
   for (auto &[F, Own] : All) {
