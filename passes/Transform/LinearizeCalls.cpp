@@ -159,7 +159,7 @@ void Linearizer::linearizeAllocation(CallBase &Call, const LibraryCall &Row) {
   }
   if (MayFail)
     RT.call(B, "require",
-            {B.CreateOr(B.CreateIsNotNull(Shadow), B.CreateIsNull(&Call)),
+            {B.CreateOr(B.CreateIsNotNull(Shadow), B.CreateIsNull(Size)),
              messageFor("out of memory for a shadow", "lower the size of the problem")});
   // What the program measures, it may use.
   if (N->is(Node::Measured) && Row.Kind == Effect::Allocates)
