@@ -65,7 +65,8 @@ FX_INLINE void fx_free_buffer(struct fx_buffer *buffer) { free(buffer->terms); }
     buffer->size = 0;                                                                              \
   }                                                                                                \
   /* Returns where the terms for `target` go. Earlier ones stay if the range is the same. */       \
-  char *fx_buffer_##type(struct fx_buffer *buffer, char *target, size_t size) {                    \
+  char *fx_buffer_##type(struct fx_buffer *buffer, char *target, size_t size,                      \
+                         const char *request) {                                                    \
     const size_t offset = (uintptr_t)target - (uintptr_t)buffer->target;                           \
     if (size <= buffer->size && offset <= buffer->size - size && offset % sizeof(type) == 0)       \
       return buffer->terms + offset;                                                               \
@@ -74,7 +75,7 @@ FX_INLINE void fx_free_buffer(struct fx_buffer *buffer) { free(buffer->terms); }
       free(buffer->terms);                                                                         \
       buffer->capacity += size;                                                                    \
       if (!(buffer->terms = calloc(buffer->capacity, 1)))                                          \
-        fx_fail(NULL, "out of memory for a thread's sums");                                        \
+        fx_fail(request, "out of memory for a thread's sums");                                     \
     }                                                                                              \
     buffer->target = target, buffer->size = size;                                                  \
     return buffer->terms;                                                                          \

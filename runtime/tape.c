@@ -37,6 +37,8 @@ FX_COLD void fx_fail(const char *request, const char *message) {
   abort();
 }
 
+FX_COLD void fx_fail_in_model(const char *message) { fx_fail(NULL, message); }
+
 FX_INLINE void fx_require(bool holds, const char *message) {
   if (__builtin_expect(!holds, 0))
     fx_fail(NULL, message);

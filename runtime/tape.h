@@ -68,5 +68,7 @@ void fx_unmap_shadows(struct fx_tape *tape);
 
 // Stops the program. `request` may be null.
 _Noreturn void fx_fail(const char *request, const char *message);
+// The same for a model, which has no tape. The pass adds the request that the model serves.
+_Noreturn void fx_fail_in_model(const char *message);
 
 #endif

@@ -61,6 +61,7 @@ config.substitutions += [
     ("%cxx", f"clang++ -std=c++20 {common}"),
     ("%eigen", "-isystem /usr/include/eigen3"),
     ("%tape_all", f"-fplugin={plugin} -mllvm -fluxion-options=tape-all"),
+    ("%scarce_memory", f"{tests}/support/scarce.c -Wl,--wrap=malloc,--wrap=calloc"),
     ("%plugin", str(plugin)),
     ("%build", str(build)),
     ("%root", str(root)),

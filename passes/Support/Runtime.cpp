@@ -1,6 +1,8 @@
 //===- Runtime.cpp - Copy functions of the embedded runtime into a module ---------------------===//
 #include "Support/Runtime.h"
 
+#include "Support/Editing.h"
+
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -128,6 +130,16 @@ void emitStop(IRBuilderBase &B, Runtime &RT, const Twine &Message, Value *Holds)
     RT.call(B, "require", {Holds, Text});
   else
     RT.call(B, "fail", {Constant::getNullValue(B.getPtrTy()), Text});
+}
+
+void nameRequestInFailures(Function &F, StringRef Request, Runtime &RT) {
+  for (CallInst *Call : collect<CallInst>(F))
+    if (Runtime::isCall(Call, "fail_in_model")) {
+      IRBuilder<> B(Call);
+      RT.call(B, "fail",
+              {B.CreateGlobalString(Request, "fluxion.message"), Call->getArgOperand(0)});
+      Call->eraseFromParent();
+    }
 }
 
 } // namespace fluxion

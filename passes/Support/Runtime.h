@@ -43,6 +43,9 @@ private:
 void emitStop(llvm::IRBuilderBase &B, Runtime &RT, const llvm::Twine &Message,
               llvm::Value *Holds = nullptr);
 
+/// Makes the models that were inlined into \p F name \p Request when they stop the program.
+void nameRequestInFailures(llvm::Function &F, llvm::StringRef Request, Runtime &RT);
+
 } // namespace fluxion
 
 #endif

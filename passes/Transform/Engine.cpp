@@ -73,6 +73,7 @@ static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimize
   eraseDeadCode(F);
   Overwrites::removeLabels(F);
   removeMarks(F);
+  nameRequestInFailures(F, Shop.Wanted.Description, Shop.RT);
   tagShadowOperations(F, Shop.Aliasing);
   if (Shop.Opts.Optimize)
     Opt.tidy(F);
@@ -85,7 +86,7 @@ static void clean(Function &F, bool IsConcurrent, const Workshop &Shop, Optimize
   if (Shop.Opts.Contract && !Shop.Wanted.IsNested)
     contractProducts(F);
   if (IsConcurrent)
-    protectSharedSums(F, Shop.Found, Shop.RT);
+    protectSharedSums(F, Shop.Found, Shop.Wanted.Description, Shop.RT);
   forgetIndependence(F);
   lowerShadowOperations(F, Shop.RT, Shop.Aliasing);
 }

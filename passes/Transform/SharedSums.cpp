@@ -109,14 +109,16 @@ static std::optional<Buffering> planBuffer(Instruction &Add, Evolution &E) {
 }
 
 /// Returns the addition that takes over where the ranges overlap, if there is one.
-static Instruction *addToBuffer(const Buffering &Plan, Runtime &RT) {
+static Instruction *addToBuffer(const Buffering &Plan, StringRef Request, Runtime &RT) {
   Function &F = *Plan.Add->getFunction();
   const StringRef Name = nameOf(accessedType(*Plan.Add)->getScalarType());
   AllocaInst *Buffer = createEntryAlloca(F, RT.structType("buffer"), "buffer");
   IRBuilder<> B(Buffer->getNextNode());
   B.CreateStore(Constant::getNullValue(Buffer->getAllocatedType()), Buffer);
   B.SetInsertPoint(Plan.Start);
-  Value *Private = RT.call(B, "buffer_" + Name, {Buffer, Plan.Target.Lowest, Plan.Target.Bytes});
+  Value *Private = RT.call(B, "buffer_" + Name,
+                           {Buffer, Plan.Target.Lowest, Plan.Target.Bytes,
+                            B.CreateGlobalString(Request, "fluxion.message")});
   B.SetInsertPoint(Plan.End);
   RT.call(B, "merge_" + Name, Buffer);
   for (BasicBlock &BB : F)
@@ -170,7 +172,7 @@ static void protectMove(CallBase &Call, Runtime &RT) {
     surroundWithLock(Call);
 }
 
-void protectSharedSums(Function &Sweep, const Findings &Found, Runtime &RT) {
+void protectSharedSums(Function &Sweep, const Findings &Found, StringRef Request, Runtime &RT) {
   const DenseSet<unsigned> Shared = sharedClasses(Found);
   const SmallVector<CallBase *> Calls = collect<CallBase>(Sweep);
   SmallVector<Buffering> Buffered;
@@ -192,7 +194,7 @@ void protectSharedSums(Function &Sweep, const Findings &Found, Runtime &RT) {
   for (CallBase *Call : Calls)
     protectMove(*Call, RT);
   for (const Buffering &Plan : Buffered)
-    if (Instruction *Fallback = addToBuffer(Plan, RT))
+    if (Instruction *Fallback = addToBuffer(Plan, Request, RT))
       Locked.push_back(Fallback);
   for (Instruction *Add : Locked)
     addUnderLock(*Add, RT);

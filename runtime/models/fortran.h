@@ -53,7 +53,7 @@ struct array {
 
 HELPER void need(bool holds, const char *message) {
   if (!holds)
-    fx_fail(NULL, message);
+    fx_fail_in_model(message);
 }
 
 // The number of elements in the dimensions from `first` up to `end`.

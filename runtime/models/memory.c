@@ -81,7 +81,7 @@ INLINE void *fx_model___memset_chk(void *to, int byte, size_t n, size_t room) {
 #define MERGE_SORT(base, count, size, COMPARE)                                                     \
   char *const items = (base), *const merged = malloc((count) * (size) + 1);                        \
   if (!merged)                                                                                     \
-    fx_fail(NULL, "out of memory for a sort");                                                     \
+    fx_fail_in_model("out of memory for a sort");                                                  \
   for (size_t width = 1; width < (count); width *= 2) {                                            \
     for (size_t start = 0; start < (count); start += 2 * width) {                                  \
       const size_t middle = (count) - start > width ? start + width : (count);                     \

@@ -24,6 +24,7 @@ static const struct {
 
 struct exchange {
   struct collective call;
+  const struct fx_tape *tape;
   struct fx_mail *mail;
   int rank, block;
   size_t inputs, outputs; // In floats.
@@ -41,7 +42,7 @@ static char *run(const struct exchange *e, enum pattern pattern, char *from, siz
   const int n = e->block, root = e->call.root;
   if (pattern == BCAST)
     return MPI_Bcast(from, n, type, root, all), from;
-  char *to = fx_mpi_zeros(size);
+  char *to = fx_mpi_zeros(e->tape, size);
   if (pattern == REDUCE)
     MPI_Reduce(from, to, n, type, sum, root, all);
   else if (pattern == ALLREDUCE || pattern == REDUCE_SCATTER)
@@ -67,7 +68,7 @@ static size_t buffer_size(const struct exchange *e) {
 void fx_mpi_forward(const struct exchange *e) {
   if (!e)
     return;
-  char *floats = fx_mpi_zeros(buffer_size(e));
+  char *floats = fx_mpi_zeros(e->tape, buffer_size(e));
   if (e->input)
     memcpy(floats, e->input, e->inputs * e->call.width);
   drop_losers(e, floats);
@@ -82,7 +83,7 @@ void fx_mpi_forward(const struct exchange *e) {
 void fx_mpi_backward(const struct exchange *e) {
   if (!e)
     return;
-  char *floats = fx_mpi_zeros(buffer_size(e));
+  char *floats = fx_mpi_zeros(e->tape, buffer_size(e));
   if (e->output) {
     memcpy(floats, e->output, e->outputs * e->call.width);
     memset(e->output, 0, e->outputs * e->call.width);
@@ -96,7 +97,7 @@ void fx_mpi_backward(const struct exchange *e) {
 
 static void find_winners(const struct exchange *e, const char *own, int size) {
   const struct collective *call = &e->call;
-  char *extremes = fx_mpi_zeros(buffer_size(e));
+  char *extremes = fx_mpi_zeros(e->tape, buffer_size(e));
   MPI_Allreduce(own, extremes, e->block, type_of(call), call->reduction, call->communicator);
   for (int i = 0; i < e->block; i++) {
     const bool holds = call->width == sizeof(double)
@@ -129,6 +130,7 @@ struct exchange *fx_mpi_exchange(struct fx_tape *tape, unsigned facts,
   if (block <= 0)
     return NULL;
   struct exchange e = {*call,
+                       tape,
                        NULL,
                        rank,
                        block,
@@ -145,7 +147,7 @@ struct exchange *fx_mpi_exchange(struct fx_tape *tape, unsigned facts,
 
   const bool is_now = facts & FX_ONE_SWEEP;
   if (call->reduction && call->reduction != &ompi_mpi_op_sum) {
-    e.winners = is_now ? fx_mpi_zeros(block * sizeof(int))
+    e.winners = is_now ? fx_mpi_zeros(tape, block * sizeof(int))
                        : fx_tape_alloc(tape, block * sizeof(int), sizeof(void *));
     find_winners(&e, sent, size);
   }

@@ -43,10 +43,10 @@ struct fx_mail {
   bool has_places;
 };
 
-void *fx_mpi_zeros(size_t bytes) {
+void *fx_mpi_zeros(const struct fx_tape *tape, size_t bytes) {
   void *block = calloc(bytes + 1, 1);
   if (!block)
-    fx_fail(NULL, "out of memory for the derivative of a message");
+    fx_fail(tape->request, "out of memory for the derivative of a message");
   return block;
 }
 
@@ -105,7 +105,7 @@ void fx_mpi_finish_step(struct fx_mail *mail) {
 static void receive_packet(struct fx_mail *mail, handle communicator, const struct status *seen) {
   int words;
   MPI_Get_count(seen, &ompi_mpi_int, &words);
-  struct packet *packet = fx_mpi_zeros(sizeof *packet + words * sizeof(int));
+  struct packet *packet = fx_mpi_zeros(mail->tape, sizeof *packet + words * sizeof(int));
   *packet = (struct packet){mail->arrived, communicator, .peer = seen->source};
   MPI_Recv(&packet->tag, words, &ompi_mpi_int, seen->source, PACKET_TAG, communicator, NULL);
   mail->arrived = packet;
@@ -141,7 +141,7 @@ struct message *fx_mpi_post(struct fx_tape *tape, unsigned facts, struct post *p
     fx_fail(tape->request, "a message is too long to have a derivative; send it in parts");
 
   const size_t bytes = (size_t)post->count * post->width;
-  char *wire = is_now ? fx_mpi_zeros(2 * bytes + post->width) : NULL;
+  char *wire = is_now ? fx_mpi_zeros(tape, 2 * bytes + post->width) : NULL;
   if (wire && post->is_send) {
     memcpy(wire, buffer, bytes);
     fx_mpi_add(wire + bytes, shadow, shadow ? post->count : 0, post->width);
@@ -154,7 +154,7 @@ struct message *fx_mpi_post(struct fx_tape *tape, unsigned facts, struct post *p
   }
   struct fx_mail *mail = mail_of(tape);
   struct message *m =
-      is_now ? fx_mpi_zeros(sizeof *m) : fx_tape_alloc(tape, sizeof *m, sizeof(void *));
+      is_now ? fx_mpi_zeros(tape, sizeof *m) : fx_tape_alloc(tape, sizeof *m, sizeof(void *));
   *m = (struct message){mail->latest, mail->pending,  mail,
                         *post,        *post->request, buffer,
                         shadow,       wire,           (long)mail->messages++};
@@ -231,7 +231,7 @@ static void find_places(struct fx_mail *mail) {
   if (mail->has_places)
     return;
   require_none_pending(mail);
-  struct message **all = (struct message **)fx_mpi_zeros(mail->messages * sizeof *all);
+  struct message **all = (struct message **)fx_mpi_zeros(mail->tape, mail->messages * sizeof *all);
   for (struct message *m = mail->latest; m; m = m->earlier)
     all[m->place] = m;
   qsort((void *)all, mail->messages, sizeof *all, compare_messages);
@@ -249,7 +249,7 @@ void fx_mpi_give(struct message *m) {
   find_places(m->mail);
   free_sent_packets(m->mail, false);
   const size_t bytes = (size_t)m->post.count * m->post.width;
-  struct packet *packet = fx_mpi_zeros(sizeof *packet + bytes);
+  struct packet *packet = fx_mpi_zeros(m->mail->tape, sizeof *packet + bytes);
   *packet = (struct packet){m->mail->leaving, .tag = m->post.tag, m->place};
   if (m->shadow)
     memcpy(packet->floats, m->shadow, bytes);

@@ -77,7 +77,7 @@ void *fx_mpi_free_communicator(struct fx_tape *, unsigned, handle *);
 struct fx_mail *fx_mpi_announce_step(struct fx_tape *);
 void fx_mpi_finish_step(struct fx_mail *);
 
-void *fx_mpi_zeros(size_t bytes);
+void *fx_mpi_zeros(const struct fx_tape *, size_t bytes);
 void fx_mpi_add(char *to, const char *from, size_t count, int width);
 
 #endif
