@@ -90,6 +90,7 @@ private:
     const ArrayRef<BasicBlock *> Blocks = Order.blocksOf(Scope);
     countWork(Scope);
     Mirrors.clear();
+    EarliestFork = Order.indexOf(Blocks.back());
     BasicBlock *First = mirrorOf(Blocks.back());
     B.SetInsertPoint(First);
     Now = Order.intervalOf(Blocks.back()).Last;
@@ -109,9 +110,11 @@ private:
   /// A block's phis are transposed together: all are read and cleared before any is added to.
   Carried transposeBlock(BasicBlock &BB) {
     Carried Phis;
+    // A store is undone on every path through it, or on none.
+    const bool IsBypassed = Order.indexOf(&BB) > EarliestFork;
     for (Instruction *I : to_vector(make_pointer_range(reverse(BB)))) {
       auto *Store = dyn_cast<StoreInst>(I);
-      if (!isLinear(I) && !(Store && How.MayBeUndone(*Store)))
+      if (!isLinear(I) && (!Store || IsBypassed || !How.MayBeUndone(*Store)))
         continue;
       Now = Order.positionOf(*I);
       B.SetCurrentDebugLocation(I->getDebugLoc());
@@ -154,6 +157,7 @@ private:
     BasicBlock *Fork = Order.immediateDominator(&BB);
     if (Phis.empty() && WorkAfter[Fork] == WorkBefore[&BB]) {
       B.CreateBr(mirrorOf(Fork));
+      EarliestFork = std::min(EarliestFork, Order.indexOf(Fork));
       return;
     }
     const SmallVector<BasicBlock *> Ways(map_range(
@@ -267,6 +271,8 @@ private:
   Adjoints Sums;
   DenseMap<const BasicBlock *, BasicBlock *> Mirrors;
   DenseMap<const BasicBlock *, unsigned> WorkBefore, WorkAfter;
+  /// The first block that a mirror goes straight back to, past the blocks that follow it.
+  unsigned EarliestFork = 0;
 };
 
 } // namespace
