@@ -60,11 +60,23 @@ public:
   }
 
 private:
-  static bool livesInside(const Value *V, const Loop &L) {
+  bool isOutside(const User *U, const Loop &L) const {
+    return !L.contains(cast<Instruction>(U)) && Live.contains(cast<Instruction>(U)->getParent());
+  }
+
+  bool isUsedOutside(const Value *Address, const Loop &L) const {
+    return any_of(Address->users(), [&](const User *U) {
+      return isOutside(U, L) && !cast<Instruction>(U)->isLifetimeStartOrEnd() &&
+             (!isa<GetElementPtrInst>(U) || isUsedOutside(U, L));
+    });
+  }
+
+  /// The last life of a slot may reach into the way out of \p L.
+  bool livesInside(const Value *V, const Loop &L) const {
     const auto IsStart = [](const User *U) {
       return match(U, m_Intrinsic<Intrinsic::lifetime_start>());
     };
-    return isa<AllocaInst>(V) && any_of(V->users(), IsStart) &&
+    return isa<AllocaInst>(V) && any_of(V->users(), IsStart) && !isUsedOutside(V, L) &&
            all_of(V->users(),
                   [&](const User *U) { return !IsStart(U) || L.contains(cast<Instruction>(U)); });
   }
@@ -74,10 +86,7 @@ private:
     SetVector<NodeId> Shared;
     for (const BasicBlock *BB : L.blocks())
       for (const Instruction &I : *BB) {
-        const auto IsOutside = [&](const User *U) {
-          return !L.contains(cast<Instruction>(U)) &&
-                 Live.contains(cast<Instruction>(U)->getParent());
-        };
+        const auto IsOutside = [&](const User *U) { return isOutside(U, L); };
         if ((isa<PHINode>(I) && BB == L.getHeader()) || any_of(I.users(), IsOutside))
           G.addReachable(&I, Shared);
         for (const Value *Operand : I.operands())
@@ -126,6 +135,10 @@ private:
       for (User *U : Addresses[Next]->users()) {
         auto *I = cast<Instruction>(U);
         const auto *Call = dyn_cast<CallBase>(I);
+        // An address that goes round a loop may be that of an earlier block from the same place.
+        if (isa<PHINode>(I) && E.LI.isLoopHeader(I->getParent()) &&
+            E.LI.getLoopFor(I->getParent())->contains(Object))
+          return;
         if (isa<GetElementPtrInst, PHINode, SelectInst>(I))
           Addresses.insert(I);
         else if (isa<LoadInst>(I) ||
