@@ -5,6 +5,7 @@
 //===------------------------------------------------------------------------------------------===//
 #include "Transform/Seeds.h"
 
+#include "Library/Library.h"
 #include "Support/Operations.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -23,7 +24,10 @@ public:
   Value *find(PHINode &Sum, const Fusion *Around) {
     const ArrayRef<BasicBlock *> Region = Order.blocksOf(Around ? Around->L : nullptr);
     End = Region.back();
-    Slopes[&Sum] = ConstantFP::get(Sum.getType(), 1);
+    Wide = Sum.getType();
+    if (Wide->getScalarSizeInBits() < 64)
+      Wide = Wide->getWithNewType(B.getDoubleTy());
+    Slopes[&Sum] = ConstantFP::get(Wide, 1);
     Reached.insert(Sum.getParent());
     for (BasicBlock *BB :
          Region.drop_front(Order.indexOf(Sum.getParent()) - Order.indexOf(Region.front()))) {
@@ -48,8 +52,16 @@ private:
   void addToSeed(Value *Cotangent, Value *Slope) {
     if (!Slope)
       return;
-    Value *Term = emitProduct(B, Cotangent, Slope);
-    Seed = emitSum(B, Seed, Seed ? B.CreateFPCast(Term, Seed->getType()) : Term);
+    Seed = emitSum(B, Seed, times(B.CreateFPCast(Cotangent, Wide), Slope));
+  }
+
+  /// Zero if \p Linear is, even for an infinite \p Factor.
+  Value *times(Value *Linear, Value *Factor) {
+    Value *Product = emitProduct(B, Linear, Factor);
+    return isa<Constant>(Factor)
+               ? Product
+               : B.CreateSelect(B.CreateFCmpOEQ(Linear, Constant::getNullValue(Wide)), Linear,
+                                Product);
   }
 
   /// The slope that all edges from the loop agree on.
@@ -66,6 +78,24 @@ private:
     return Agreed.value_or(nullptr);
   }
 
+  /// Whether an exception or an exit may come between the preheader and \p Load, as from a test
+  /// of its address. A lack of memory does not count.
+  bool mayNotRun(const Instruction &Load) const {
+    const auto MayLeave = [&](const Instruction &I) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call)
+        return I.isTerminator() &&
+               !all_of(successors(&I), [&](const BasicBlock *To) { return Order.isLive(To); });
+      return !isGuaranteedToTransferExecutionToSuccessor(Call) && operationOf(Call) == Op::None &&
+             !is_contained({Effect::Math, Effect::Allocates, Effect::Frees}, describe(*Call).Kind);
+    };
+    for (const BasicBlock *BB : Order.blocks().drop_front(Order.indexOf(B.GetInsertBlock()) + 1))
+      for (const Instruction &I : *BB)
+        if (&I == &Load || MayLeave(I))
+          return &I != &Load;
+    return true;
+  }
+
   /// \p V, or a copy of it, in the preheader; or null.
   Value *hoist(Value *V, unsigned Depth = 0) {
     constexpr unsigned DeepestLook = 6;
@@ -77,7 +107,8 @@ private:
     const bool IsUnchanged =
         Read &&
         Writes.writesTo(*Read, Order.intervalOf(static_cast<const Loop *>(nullptr))).empty() &&
-        Order.Dominators.dominates(I->getParent(), End);
+        Order.Dominators.dominates(I->getParent(), End) &&
+        (isSafeToSpeculativelyExecute(I) || !mayNotRun(*I));
     if (Depth == DeepestLook || isa<PHINode>(I) ||
         !(IsUnchanged || (!I->mayReadFromMemory() && isSafeToSpeculativelyExecute(I))))
       return nullptr;
@@ -86,6 +117,7 @@ private:
     if (is_contained(Operands, nullptr))
       return nullptr;
     Instruction *Copy = B.Insert(I->clone());
+    Copy->dropUBImplyingAttrsAndMetadata();
     for (auto [Operand, Hoisted] : zip(Copy->operands(), Operands))
       Operand = Hoisted;
     return Copy;
@@ -111,14 +143,14 @@ private:
       Slope = emitSum(B, X, Slopes.lookup(I.getOperand(1)));
     } else if (I.getOpcode() == Instruction::FNeg) {
       Slope = B.CreateFNeg(X);
-    } else if (isa<CastInst>(I)) {
-      Slope = B.CreateFPCast(X, I.getType());
+    } else if (isa<FPExtInst, FPTruncInst>(I)) {
+      Slope = I.getType()->getScalarSizeInBits() > Wide->getScalarSizeInBits() ? nullptr : X;
     } else if (isa<SelectInst>(I) &&
                Slopes.lookup(I.getOperand(1)) == Slopes.lookup(I.getOperand(2))) {
       Slope = Slopes.lookup(I.getOperand(1));
     } else if (I.getOpcode() == Instruction::FMul || operationOf(&I) == Op::Scale) {
       if (Value *Factor = hoist(I.getOperand(1)))
-        Slope = emitProduct(B, Factor, X);
+        Slope = times(X, B.CreateFPCast(Factor, Wide));
     }
     return (Slopes[&I] = Slope) != nullptr;
   }
@@ -129,6 +161,8 @@ private:
   const Overwrites &Accesses;
   IRBuilder<> B;
   BasicBlock *End = nullptr;
+  /// Slopes are not narrowed with the sum, since a narrow type may not hold them.
+  Type *Wide = nullptr;
   Value *Seed = nullptr;
   DenseMap<const Value *, Value *> Slopes;
   DenseSet<const BasicBlock *> Reached;
