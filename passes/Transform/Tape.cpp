@@ -112,11 +112,13 @@ private:
       const bool IsApart = IsNested && Mirrored.Trips;
       if (!Base || IsApart) {
         B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
-        // A size that is too large to allocate must not wrap around to one that is not.
+        // A size that is too large to allocate must not wrap around to one that is not. The count
+        // itself is zero for 2^64 trips.
         const uint64_t Each = std::max<uint64_t>(IsApart ? sizeOf(V) : Size, 1);
-        Value *Trips =
-            B.CreateBinaryIntrinsic(Intrinsic::umin, Mirrored.Trips, B.getInt64(INT64_MAX / Each));
-        keep(Base = allocate(B.CreateMul(Trips, B.getInt64(Each))));
+        Value *Last =
+            B.CreateBinaryIntrinsic(Intrinsic::umin, B.CreateSub(Mirrored.Trips, B.getInt64(1)),
+                                    B.getInt64((INT64_MAX / Each) - 1));
+        keep(Base = allocate(B.CreateMul(B.CreateAdd(Last, B.getInt64(1)), B.getInt64(Each))));
       }
       Slot &Place = Slots[V];
       if (IsApart)
