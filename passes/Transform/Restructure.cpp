@@ -184,8 +184,11 @@ static std::optional<Reshaping> planLoop(Loop &L, Evolution &E, SCEVExpander &Ex
       }
   }
   Conditions.remove(B.getTrue());
-  if (!Conditions.empty())
-    Plan.IsSafe = B.CreateFreeze(B.CreateAnd(Conditions.getArrayRef()));
+  // The test of an absent shadow's address is poison, which must not outweigh the others.
+  for (Value *Condition : Conditions) {
+    Value *Holds = B.CreateFreeze(Condition);
+    Plan.IsSafe = Plan.IsSafe ? B.CreateAnd(Plan.IsSafe, Holds) : Holds;
+  }
   return Plan;
 }
 
