@@ -2,6 +2,7 @@
 #include "Analysis/Overwrites.h"
 
 #include "Analysis/GraphBuilder.h"
+#include "Analysis/Unseen.h"
 #include "Library/Library.h"
 #include "Prepare/Regions.h"
 #include "Support/AliasTags.h"
@@ -45,7 +46,11 @@ bool Place::mayOverlap(const Place &Other) const {
 }
 
 Overwrites::Overwrites(const Findings &Found, bool IsSplit) : Found(Found), IsSplit(IsSplit) {
-  intern(Place());
+  Shared.push_back(intern(Place()));
+  const MemoryGraph &G = Found.Graph;
+  for (const NodeId Id : seq<NodeId>(0, G.size()))
+    if (G.isRoot(Id) && isAssignedStatic(G[Id]))
+      Shared.push_back(intern({&G[Id], G.classOf({Id, 0})}));
   for (Function *F : Found.Code.functions())
     for (Instruction &I : instructions(*F))
       label(I);
@@ -92,9 +97,6 @@ SmallVector<Place> Overwrites::placesWrittenBy(const Instruction &I) const {
   const bool IsUnknown = Row.Kind == Effect::Unknown || Row.Kind == Effect::Inactive ||
                          Call->getAttributes().hasFnAttr(ModelledAttribute);
   SmallVector<Place> Written;
-  if (IsUnknown && !Intrinsic && !Call->onlyAccessesInaccessibleMemOrArgMem() &&
-      Row.Kind != Effect::Inert)
-    Written.emplace_back();
   SetVector<NodeId> Reached;
   for (auto [Index, Arg] : enumerate(Call->args())) {
     if (IsUnknown && !(Call->onlyAccessesArgMemory() && Call->onlyReadsMemory(Index))) {
@@ -107,6 +109,20 @@ SmallVector<Place> Overwrites::placesWrittenBy(const Instruction &I) const {
   for (const NodeId Id : Reached)
     Written.push_back({&Found.Graph[Id], Found.Graph.classOf({Id, 0})});
   return Written;
+}
+
+/// Whether code out of sight may write what is not its own during \p I, or from then on.
+static bool runsUnseenWrites(const Instruction &I, const Program &P) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return letsOthersWrite(I, P);
+  if (Call->onlyReadsMemory() || Call->onlyAccessesInaccessibleMemOrArgMem() ||
+      isa<IntrinsicInst>(I) || operationOf(Call) != Op::None)
+    return false;
+  if (runsRule(*Call))
+    return !isRuleRepeatable(*Call);
+  return is_contained({Effect::Unknown, Effect::Inactive}, describe(*Call).Kind) ||
+         letsOthersWrite(I, P);
 }
 
 bool Overwrites::outlivesFirstSweep(const Node &N) const {
@@ -129,9 +145,12 @@ void Overwrites::label(Instruction &I) {
   }
   if (const auto *Call = dyn_cast<CallBase>(&I))
     New.Callee = Found.Code.calleeOf(*Call);
-  if (!New.Callee)
+  if (!New.Callee) {
     for (const Place &Written : placesWrittenBy(I))
       New.Written.push_back(intern(Written));
+    if (runsUnseenWrites(I, Found.Code))
+      append_range(New.Written, Shared);
+  }
   if (!New.Read && !New.Callee && New.Written.empty())
     return;
   Constant *Index = ConstantInt::get(Type::getInt32Ty(I.getContext()), Labels.size());

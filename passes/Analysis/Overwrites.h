@@ -63,6 +63,7 @@ private:
   bool IsSplit;
   std::vector<Place> Places;
   std::map<Place, unsigned> Ids;
+  llvm::SmallVector<unsigned> Shared; ///< The places that code out of sight may write.
   std::vector<Label> Labels;
   llvm::DenseMap<const llvm::Function *, PlaceSet> Within, After;
   llvm::DenseSet<unsigned> Inspected;

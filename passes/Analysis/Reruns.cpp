@@ -2,6 +2,7 @@
 #include "Analysis/Reruns.h"
 
 #include "Analysis/GraphBuilder.h"
+#include "Analysis/Unseen.h"
 #include "Library/Library.h"
 #include "Prepare/MarkedLoops.h"
 #include "Prepare/Regions.h"
@@ -16,70 +17,6 @@
 using namespace llvm;
 
 namespace fluxion {
-
-/// Whether \p Call, which the program does not look into, has no effect beyond its arguments and
-/// gives the same result each time.
-static bool isRepeatable(const CallBase &Call) {
-  const Effect Kind = describe(Call).Kind;
-  StringRef Name = Call.getCalledOperand()->getName();
-  if (operationOf(&Call) == Op::Linear || operationOf(&Call) == Op::Defer)
-    return true;
-  // UBSan reports each place only once, and a profile should count every run.
-  if (isInstrumentation(Name))
-    return true;
-  if (Call.doesNotAccessMemory() || Name.starts_with(Runtime::Prefix) ||
-      is_contained({Effect::Math, Effect::Allocates, Effect::Frees, Effect::Casts}, Kind))
-    return true;
-  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
-    return Intrinsic->isAssumeLikeIntrinsic() || Call.onlyAccessesArgMemory() ||
-           Name.starts_with("llvm.stack");
-  // These are mathematics too: the functions that have a model, and those that round.
-  Name = Name.ltrim('l');
-  return Kind == Effect::Inert &&
-         (Call.onlyReadsMemory() || Name.starts_with("round") || Name.starts_with("rint") ||
-          (Call.hasFnAttr(ModelledAttribute) && Call.getCalledFunction()->isDeclaration() &&
-           any_of(Call.args(), [](const Use &Arg) { return Arg->getType()->isFPOrFPVectorTy(); })));
-}
-
-/// Whether \p Call runs a user's rule out of the program's sight.
-static bool runsRule(const CallBase &Call) {
-  const Function *Callee = Call.getCalledFunction();
-  return Callee && !Callee->isDeclaration() && Call.hasFnAttr(ModelledAttribute);
-}
-
-static bool usesVariable(const Value *V) {
-  if (const auto *Global = dyn_cast<GlobalVariable>(V))
-    return !Global->isConstant();
-  return isa<ConstantExpr>(V) && any_of(cast<User>(V)->operands(), usesVariable);
-}
-
-/// Whether the rule that \p Call runs touches nothing but its arguments and its own memory. The C++
-/// header passes the user's functions to a function of its own.
-static bool isRuleRepeatable(const CallBase &Call) {
-  SetVector<const Function *> Reached;
-  for (const Value *Arg : Call.args())
-    if (const auto *F = dyn_cast<Function>(Arg); F && !F->isDeclaration())
-      Reached.insert(F);
-    else if (F && !F->doesNotAccessMemory())
-      return false;
-  if (Reached.empty())
-    Reached.insert(Call.getCalledFunction());
-  for (size_t Next = 0; Next < Reached.size(); ++Next)
-    for (const Instruction &I : instructions(*Reached[Next])) {
-      if (isa<UnreachableInst>(I.getParent()->getTerminator()) || I.getParent()->isEHPad())
-        continue;
-      if (I.isVolatile() || I.isAtomic() || any_of(I.operands(), usesVariable))
-        return false;
-      const auto *Inner = dyn_cast<CallBase>(&I);
-      if (!Inner || Inner->doesNotReturn() || isRepeatable(*Inner))
-        continue;
-      const Function *Callee = Inner->getCalledFunction();
-      if (!Callee || Callee->isDeclaration())
-        return false;
-      Reached.insert(Callee);
-    }
-  return true;
-}
 
 /// Whether the map of the rule that \p Call runs says that it only reads what \p Pointer points to.
 static bool isInputOfRule(const CallBase &Call, const Value *Pointer) {
@@ -216,7 +153,6 @@ private:
   }
 
   Error findState() {
-    SetVector<NodeId> State;
     for (const Instruction *I : Later)
       for (const Value *Operand : I->operands()) {
         const std::optional<Cell> Target = G.pointeeOf(Operand);
@@ -245,7 +181,7 @@ private:
         return refuse(*Later.front(), "a checkpoint uses an exception, which its handler frees",
                       "copy what it needs into a local variable first");
       Result.Classes.insert(G.classOf({Id, 0}));
-      IsExposed |= G[Id].is(Node::Exposed | Node::Volatile);
+      IsExposed |= G[Id].is(Node::Exposed | Node::Volatile) || isAssignedStatic(G[Id]);
     }
     return Error::success();
   }
@@ -265,13 +201,17 @@ private:
   }
 
   bool ruleChangesState(const CallBase &Call) const {
-    return any_of(Call.args(), [&](const Value *Arg) {
-      SetVector<NodeId> Reached;
-      if (!isa<Function>(Arg))
-        G.addReachable(Arg, Reached);
-      return (Reached.size() > 1 || !isInputOfRule(Call, Arg)) &&
-             any_of(Reached, [&](NodeId Id) { return mayBeState(Cell{Id, 0}); });
-    });
+    SetVector<NodeId> Named;
+    for (const Value *Global : variablesWrittenByRule(Call))
+      G.addReachable(Global, Named);
+    return any_of(Named, [&](NodeId Id) { return State.contains(Id); }) ||
+           any_of(Call.args(), [&](const Value *Arg) {
+             SetVector<NodeId> Reached;
+             if (!isa<Function>(Arg))
+               G.addReachable(Arg, Reached);
+             return (Reached.size() > 1 || !isInputOfRule(Call, Arg)) &&
+                    any_of(Reached, [&](NodeId Id) { return mayBeState(Cell{Id, 0}); });
+           });
   }
 
   bool changesState(const CallBase &Call) const {
@@ -347,6 +287,7 @@ private:
   DenseSet<const BasicBlock *> Live;
   /// What may run between the start of a checkpoint and the second sweep.
   SetVector<Instruction *> Later;
+  SetVector<NodeId> State;
   SmallPtrSet<const Node *, 4> Pooled;
   bool IsExposed = false;
   Reruns Result;

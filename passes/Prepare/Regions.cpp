@@ -212,6 +212,14 @@ static Ordering orderingOf(const Instruction &I, const Program &P) {
           IsUnknown || IsLock || Row.Arguments.contains('<')};
 }
 
+bool letsOthersWrite(const Instruction &I, const Program &P) {
+  // The guard of a static hands over nothing but that static, and it is common.
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
+  return orderingOf(I, P).Releases && !isConcurrent(*I.getFunction()) &&
+         !Name.starts_with("__cxa_guard") && !Name.starts_with(Runtime::Prefix);
+}
+
 void exposeSynchronization(Program &P, Optimizer &Opt) {
   SetVector<Function *> Concurrent;
   for (Function *F : P.functions())

@@ -18,6 +18,8 @@ bool isRegion(const llvm::Function &F);
 void exposeSynchronization(Program &P, Optimizer &Opt);
 /// Whether a region reaches \p F. It answers once synchronization is exposed.
 bool isConcurrent(const llvm::Function &F);
+/// Whether \p I may hand memory over to a thread that is not the program's, as an unlock does.
+bool letsOthersWrite(const llvm::Instruction &I, const Program &P);
 
 /// Whether \p I is an atomic addition of floats whose result is not read.
 bool isPlainSum(const llvm::Instruction *I);
