@@ -107,8 +107,20 @@ private:
     return C && (isa<UndefValue>(C) || C->isZeroValue());
   }
 
+  /// LLVM keeps a product with zero, since the other factor might not be finite.
+  static bool isSumOfZeros(const Value *V) {
+    const auto *I = dyn_cast<Instruction>(V);
+    const MathRule *Rule = I ? mathRuleFor(*I) : nullptr;
+    if (!Rule)
+      return isZeroOrUndefined(V);
+    if (Rule->Name == "fadd")
+      return isSumOfZeros(I->getOperand(0)) && isSumOfZeros(I->getOperand(1));
+    return (Rule->Name == "fmul" || (Rule->Name == "fma" && isSumOfZeros(I->getOperand(2)))) &&
+           (isZeroOrUndefined(I->getOperand(0)) || isZeroOrUndefined(I->getOperand(1)));
+  }
+
   /// Whether \p V is neither linear nor zero.
-  bool isOffset(const Value *V) const { return !Active.isVaried(V) && !isZeroOrUndefined(V); }
+  bool isOffset(const Value *V) const { return !Active.isVaried(V) && !isSumOfZeros(V); }
 
   /// A part of a larger value is judged where it is put in.
   bool isOffset(const Value *V, Piece Part) const {

@@ -38,6 +38,10 @@ int main() {
   CHECK_CLOSE(fx::transpose(&Gain::apply, fx::wrt<0>)(5, 2).value, 10, 0);
   CHECK_CLOSE(fx::transpose([](auto x) { return x / 4; }, fx::like(0.0f))(1), 0.25, 0);
 
+  // Results that are zero are no constant term.
+  const auto padded = [](double x) { return std::array<double, 4>{0, 0, 2 * x, 0}; };
+  CHECK_CLOSE(fx::transpose(padded)({1, 10, 100, 1000}), 200, 0);
+
   // A transpose is a function like any other.
   const auto differences_t = fx::transpose(differences, fx::like(Vector(3)));
   const auto wrapped = [&](const Vector &y) { return differences_t(y); };
