@@ -21,6 +21,8 @@ void refuse(const char *cause, const char *remedy) FX_OPERATION("refuse.c");
 bool varied(const void *pointer) FX_OPERATION("varied.c");
 int datatype(void *first, void *second, void *reduction) FX_OPERATION("datatype.c");
 long unseen(long) FX_OPERATION("constant.c_long") __attribute__((const));
+// Becomes a constant before the analyses run: whether the request is for a transpose.
+bool is_transposing(bool) FX_OPERATION("constant.c_transposing") __attribute__((const));
 
 // Zero, but the analyses do not know it.
 #define FX_NEVER unseen(0)
@@ -34,6 +36,10 @@ void *fx_identity(struct fx_tape *tape, unsigned facts, void *data);
 // `pointer`, with no trace of where it came from. A model's call of the real function counts as
 // writing through all of its arguments, so those that it only reads are hidden.
 #define FX_HIDDEN(pointer) inspect(fx_identity, 0, pointer)
+
+// In a callback, whether an outer derivative is taken of it. A number that is 0 or 1 may then have
+// a tangent, so the work on it cannot be skipped. Outside of a derivative, `inspect` gives null.
+#define FX_IS_DIFFERENTIATED (FX_HIDDEN("") != NULL)
 
 void fx_add_shared_float(bool is_present, float *to, float term);
 void fx_add_shared_double(bool is_present, double *to, double term);

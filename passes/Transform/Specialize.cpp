@@ -147,6 +147,19 @@ static void dropInstrumentation(Program &P) {
         Call->eraseFromParent();
 }
 
+/// Answers the `is_transposing` of runtime/rules.h.
+static void foldForm(Program &P, const Job &Wanted, Optimizer &Opt) {
+  SetVector<Function *> Edited;
+  for (Function *F : P.functions())
+    for (CallInst *Call : collect<CallInst>(*F))
+      if (Call->getCalledOperand()->getName() == "fluxion.op.constant.c_transposing") {
+        Edited.insert(F);
+        replaceCall(*Call, ConstantInt::getBool(Call->getType(), Wanted.Kind == Form::Transpose));
+      }
+  for (Function *F : Edited)
+    Opt.simplify(*F);
+}
+
 ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Options &Opts,
                         const Scopes &Aliasing) {
   constexpr unsigned MostRounds = 16, MostInliningRounds = 3;
@@ -157,6 +170,7 @@ ControlFlows specialize(Program &P, const Job &Wanted, Optimizer &Opt, const Opt
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
     if (Wanted.Kind == Form::Transpose)
       dropInstrumentation(P);
+    foldForm(P, Wanted, Opt);
     if (Optimizes && Round < MostInliningRounds) {
       P.inlineCalls();
       for (Function *F : P.functions())

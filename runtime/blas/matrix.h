@@ -113,6 +113,15 @@ static struct matrix dense(struct fx_tape *tape, struct matrix m, real unit) {
   return to;
 }
 
+real scaled(real, real, bool is_symmetric) FX_OPERATION("scale.c_" REAL_NAME)
+    __attribute__((const));
+
+// x * y, but zero where x is. Unlike a test for zero, it has the derivatives of a product.
+static FX_INLINE real times(real x, real y) { return scaled(x, y, false); }
+
+// Whether a term with this factor can be left out.
+static FX_INLINE bool vanishes(real factor) { return factor == 0 && !FX_IS_DIFFERENTIATED; }
+
 static bool is_zero(struct matrix m) {
   m = transposed_if(lies_in_rows(m), m);
   FOR_STORED (m)
@@ -121,18 +130,43 @@ static bool is_zero(struct matrix m) {
   return true;
 }
 
+// Whether zero stays zero when it is multiplied by `m`, or with `divides`, divided by it.
+static bool is_regular(struct matrix m, bool divides) {
+  if (m.at)
+    FOR_STORED (m)
+      if (!__builtin_isfinite(AT(m, i, j)) ||
+          (divides && i == j && !__builtin_isfinite(1 / AT(m, i, j))))
+        return false;
+  return true;
+}
+
+// For an `m` that is zero: zero, with a derivative that is NaN unless that of `m` is zero too.
+static real undefined_in(struct matrix m) {
+  real sum = 0;
+  FOR_STORED (m)
+    sum += times(AT(m, i, j), __builtin_nan(""));
+  return sum;
+}
+
+static void add_to_each(real term, struct matrix m) {
+  if (m.at)
+    FOR_STORED (m)
+      AT(m, i, j) += term;
+}
+
 static void scale(real by, struct matrix m) {
   m = transposed_if(lies_in_rows(m), m);
-  if (by != 1)
+  if (!vanishes(by - 1))
     FOR_STORED (m)
-      AT(m, i, j) = by == 0 ? 0 : by * AT(m, i, j);
+      AT(m, i, j) = times(by, AT(m, i, j));
 }
 
 // to += by * from, where `to` is stored. For a symmetric `to` it is the transpose of `dense`.
 static void add(real by, struct matrix from, struct matrix to, bool is_shared) {
   from = transposed_if(lies_in_rows(to), from), to = transposed_if(lies_in_rows(to), to);
   FOR_STORED (to) {
-    const real term = by * (AT(from, i, j) + (to.form == SYMMETRIC && i != j ? AT(from, j, i) : 0));
+    const real sum = AT(from, i, j) + (to.form == SYMMETRIC && i != j ? AT(from, j, i) : 0);
+    const real term = FX_IS_DIFFERENTIATED ? times(by, sum) : by * sum;
     if (is_shared)
       ADD_SHARED(true, &AT(to, i, j), term);
     else
@@ -154,7 +188,7 @@ static real inner(struct matrix x, struct matrix y) {
 
 // c += alpha * a * b, for dense matrices. One that is missing counts as zero.
 static void multiply(real alpha, struct matrix a, struct matrix b, struct matrix c) {
-  if (alpha == 0 || !a.at || !b.at || !c.rows || !c.columns || !a.columns)
+  if (vanishes(alpha) || !a.at || !b.at || !c.rows || !c.columns || !a.columns)
     return;
   if (lies_in_rows(c)) {
     const struct matrix left = transposed(b);
@@ -163,11 +197,11 @@ static void multiply(real alpha, struct matrix a, struct matrix b, struct matrix
   const struct matrix row_a = transposed(a), row_b = transposed(b);
   const struct matrix stored = transposed_if(lies_in_rows(a), a);
   if (c.rows == 1)
-    AT(c, 0, 0) += alpha * BLAS(dot)(PASS_INT(b.rows), VECTOR(row_a), VECTOR(b));
+    AT(c, 0, 0) += times(alpha, BLAS(dot)(PASS_INT(b.rows), VECTOR(row_a), VECTOR(b)));
   else if (c.columns == 1 && a.columns == 1 && c.down == 0)
-    add(alpha * AT(b, 0, 0), a, c, false);
+    add(times(alpha, AT(b, 0, 0)), a, c, false);
   else if (c.columns == 1 && a.columns == 1)
-    BLAS(axpy)(PASS_INT(c.rows), PASS_REAL(alpha * AT(b, 0, 0)), VECTOR(a), VECTOR(c));
+    BLAS(axpy)(PASS_INT(c.rows), PASS_REAL(times(alpha, AT(b, 0, 0))), VECTOR(a), VECTOR(c));
   else if (c.columns == 1)
     BLAS(gemv)(PASS_LAYOUT TRANS(lies_in_rows(a)), PASS_INT(stored.rows), PASS_INT(stored.columns),
                PASS_REAL(alpha), MATRIX(a), VECTOR(b), PASS_REAL(1), VECTOR(c) LENGTHS);
@@ -183,7 +217,7 @@ static void multiply(real alpha, struct matrix a, struct matrix b, struct matrix
 // The same for a `c` that is only partly stored, or that other threads add to.
 static void accumulate(struct fx_tape *tape, real alpha, struct matrix a, struct matrix b,
                        struct matrix c, bool is_shared) {
-  if (!c.at || !a.at || !b.at || alpha == 0)
+  if (!c.at || !a.at || !b.at || vanishes(alpha))
     return;
   if (c.part == ALL && !is_shared)
     return multiply(alpha, a, b, c);
@@ -194,8 +228,12 @@ static void accumulate(struct fx_tape *tape, real alpha, struct matrix a, struct
 
 // x = inverse(t) * x, for a triangular `t`.
 static void divide(struct matrix t, struct matrix x) {
-  if (is_zero(x))
-    return;
+  if (is_zero(x)) {
+    if (!FX_IS_DIFFERENTIATED)
+      return;
+    if (!is_regular(t, true))
+      return add_to_each(undefined_in(x), x);
+  }
   const bool on_right = x.columns > 1 && x.down != 1, flips = lies_in_rows(t);
   const struct matrix stored = transposed_if(on_right, x);
 #define TRIANGLE                                                                                   \

@@ -5,10 +5,12 @@
 
 #if DOUBLE
 typedef double real;
+#define REAL_NAME "double"
 #define NAMED(prefix, name, suffix) prefix##d##name##suffix
 #define ADD_SHARED fx_add_shared_double
 #else
 typedef float real;
+#define REAL_NAME "float"
 #define NAMED(prefix, name, suffix) prefix##s##name##suffix
 #define ADD_SHARED fx_add_shared_float
 #endif
@@ -88,8 +90,6 @@ void BLAS(trmm)(TRMM LENGTH_TYPES), BLAS(trsm)(TRMM LENGTH_TYPES);
 
 #include "steps.h"
 
-static const real one = 1;
-
 // A negative increment starts at the far end.
 static FX_INLINE struct matrix column(int n, long step) {
   return (struct matrix){NULL, step < 0 ? (1 - n) * step : 0, step, 1, n, 1, ALL, TRIANGULAR};
@@ -136,15 +136,16 @@ static FX_INLINE void quotient(struct matrix sa, const real *a, struct matrix sc
 #define SIDED(m) transposed_if(ON_RIGHT, m)
 
 FX_INLINE real MODEL(dot)(DOT) {
-  real result = BLAS(dot)(IN(n), R(x, incx), R(y, incy));
-  product(1, transposed(X), x, Y, y, 0, SCALAR, &result);
-  return result;
+  real sum = 0;
+  product(1, transposed(X), x, Y, y, 0, SCALAR, &sum);
+  return attach(BLAS(dot)(IN(n), R(x, incx), R(y, incy)), sum);
 }
 
 FX_INLINE real MODEL(nrm2)(NORM) {
-  real result = BLAS(nrm2)(IN(n), R(x, incx));
-  product(result == 0 ? 0 : 1 / result / 2, transposed(X), x, X, x, 0, SCALAR, &result);
-  return result;
+  const real result = BLAS(nrm2)(IN(n), R(x, incx));
+  real sum = 0;
+  product(result == 0 ? 0 : 1 / result / 2, transposed(X), x, X, x, 0, SCALAR, &sum);
+  return attach(result, sum);
 }
 
 FX_INLINE real MODEL(asum)(NORM) {

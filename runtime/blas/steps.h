@@ -15,6 +15,9 @@ struct step {
   bool has_failed;       // The matrix was not positive definite.
 };
 
+// Stands for an operand that a step does not have.
+static const real one = 1;
+
 struct record {
   struct step step;
   struct matrix a, b, c, da, db, dc;
@@ -29,8 +32,9 @@ static void product_forward(struct fx_tape *tape, const struct record *r) {
   scale(r->beta, r->dc);
   accumulate(tape, r->alpha, dense(tape, r->da, 0), r->b, r->dc, false);
   accumulate(tape, r->alpha, a, db, r->dc, false);
-  accumulate(tape, r->dalpha ? *r->dalpha : 0, a, r->b, r->dc, false);
-  if (r->dbeta && *r->dbeta != 0)
+  if (r->dalpha)
+    accumulate(tape, *r->dalpha, a, r->b, r->dc, false);
+  if (r->dbeta && !vanishes(*r->dbeta))
     add(*r->dbeta, r->c, r->dc, false);
 }
 
@@ -46,7 +50,7 @@ static void product_backward(struct fx_tape *tape, const struct record *r) {
     *r->dalpha += inner(r->dc, product);
   }
   if (is_in_place)
-    scale(0, r->dc);
+    scale(r->beta, r->dc);
   accumulate(tape, r->alpha, transposed(a), g, r->db, r->is_shared);
   accumulate(tape, r->alpha, g, transposed(r->b), r->da, r->is_shared);
   if (!is_in_place)
@@ -126,10 +130,32 @@ static void factor(struct fx_tape *tape, const struct record *r, bool backwards)
     multiply(1, dense(tape, shaped(f, UPPER, TRIANGULAR), 0), dense(tape, u, 1), r->dc);
 }
 
+static bool has_finite_slopes(const struct record *r) {
+  const bool solves = r->step.kind == SOLVE;
+  return !r->step.has_failed && __builtin_isfinite(r->alpha) && __builtin_isfinite(r->beta) &&
+         is_regular(r->a, solves) && is_regular(r->b, solves) &&
+         is_regular(r->c, r->step.kind >= LU);
+}
+
+// Adds to all the shadows that a step writes. Only a step that runs backwards writes more than dc.
+static void add_to_outputs(real term, const struct record *r) {
+  add_to_each(term, r->da), add_to_each(term, r->db), add_to_each(term, r->dc);
+  if (r->dalpha)
+    *r->dalpha += term;
+  if (r->dbeta)
+    *r->dbeta += term;
+}
+
 static void apply(const struct record *r, bool backwards) {
-  // What is zero stays zero, even where the matrix is singular.
-  if (!r || ((backwards || r->step.kind >= LU) && is_zero(r->dc)))
+  if (!r)
     return;
+  // What is zero stays zero, even where the matrix is singular.
+  if ((backwards || r->step.kind >= LU) && is_zero(r->dc)) {
+    if (!FX_IS_DIFFERENTIATED)
+      return;
+    if (!has_finite_slopes(r))
+      return add_to_outputs(undefined_in(r->dc), r);
+  }
   struct fx_tape scratch;
   fx_tape_begin(&scratch, NULL);
   if (r->step.has_failed)
@@ -146,7 +172,7 @@ static void backward(const struct record *r) { apply(r, true); }
 
 // A primal matrix as the second sweep is to see it.
 static struct matrix keep(struct fx_tape *tape, struct matrix m, bool is_needed, bool lasts) {
-  return !is_needed ? placed(m, NULL) : lasts ? m : copy(tape, m);
+  return !is_needed || !m.at ? placed(m, NULL) : lasts ? m : copy(tape, m);
 }
 
 // Only trmm, and axpy of a vector with itself, are known to work in place.
@@ -187,9 +213,9 @@ static struct record *record(struct fx_tape *tape, unsigned facts, const struct 
                        pivots,
                        tape->team != NULL};
   // If alpha is zero, BLAS does not read a and b.
-  r->a = keep(tape, placed(step->a, a), !is_product || dalpha || (db && *alpha != 0),
+  r->a = keep(tape, placed(step->a, a), !is_product || dalpha || (db && !vanishes(*alpha)),
               is_now || facts & 1);
-  r->b = keep(tape, placed(step->b, b), !is_product || dalpha || (da && *alpha != 0),
+  r->b = keep(tape, placed(step->b, b), !is_product || dalpha || (da && !vanishes(*alpha)),
               is_now || facts & 2);
   r->c = keep(tape, placed(step->c, c),
               is_product ? dbeta != NULL : step->kind != SOLVE || da || db, is_now || facts & 4);
@@ -203,11 +229,23 @@ static struct record *record(struct fx_tape *tape, unsigned facts, const struct 
   return r;
 }
 
+// A transpose is shown a formula that is linear in an operand only if the step is. Other requests
+// are shown a sum, since the factors of a product would be taped.
 static FX_INLINE void take_step(struct step step, const real *a, const real *b, real *c, real alpha,
                                 real beta, const int *pivots) {
   const long never = FX_NEVER;
-  if (never)
+  if (never && !is_transposing(false)) {
     FX_SHOWN(real, c, never) = FX_SHOWN(real, a, never) + FX_SHOWN(real, b, never) +
                                FX_SHOWN(real, &alpha, 0) + FX_SHOWN(real, &beta, 0);
+  } else if (never) {
+    const real ab = FX_SHOWN(real, a, never) * FX_SHOWN(real, b, never);
+    const real old = FX_SHOWN(real, c, never), kept = FX_SHOWN(real, &beta, 0) * old;
+    if (step.kind != PRODUCT)
+      FX_SHOWN(real, c, never) = old * (step.kind == SOLVE ? ab * ab : old);
+    else if (a == &one)
+      FX_SHOWN(real, c, never) = kept;
+    else
+      FX_SHOWN(real, c, never) = FX_SHOWN(real, &alpha, 0) * ab + kept;
+  }
   linear(forward, backward, inspect(record, 0, &step, a, b, c, &alpha, &beta, pivots));
 }
