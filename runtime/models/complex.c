@@ -4,6 +4,7 @@
 
 #include <complex.h>
 #include <math.h>
+#include <stdbool.h>
 
 // A holomorphic function; SLOPE may use the argument z and the result r.
 #define HOLOMORPHIC(type, S, name, SLOPE)                                                          \
@@ -42,7 +43,10 @@
   type complex fx_model_cproj##S(type complex z) { return attached##S(cproj##S(fixed##S(z)), z); } \
   type complex fx_model_cpow##S(type complex base, type complex exponent) {                        \
     const type complex z = fixed##S(base), w = fixed##S(exponent), r = cpow##S(z, w);              \
-    const type complex in_base = w == 0 ? 0 : w == 1 ? 1 : w * cpow##S(z, w - 1);                  \
+    /* Elsewhere the formula holds, and so does its derivative in w. */                            \
+    const bool is_edge =                                                                           \
+        (w == 0 || w == 1) && !isnormal(fabs##S(creal##S(z)) + fabs##S(cimag##S(z)));              \
+    const type complex in_base = is_edge ? w : w * cpow##S(z, w - 1);                              \
     const type complex in_exponent = z == 0 ? 0 : r * clog##S(z);                                  \
     return attached##S(r, product##S(in_base, base) + product##S(in_exponent, exponent));          \
   }                                                                                                \
