@@ -98,8 +98,24 @@ DEFINE_REDUCTION(Product, 1, 1, (total * v))
 DEFINE_REDUCTION(Maxval, -__FLT_MAX__, -__DBL_MAX__, v > total ? v : total)
 DEFINE_REDUCTION(Minval, __FLT_MAX__, __DBL_MAX__, v < total ? v : total)
 
-DEFINE_LINE(Norm2, Real4, float, 0, hypot(total, v), total)
-DEFINE_LINE(Norm2, Real8, double, 0, hypot(total, v), total)
+// A chain of `hypot` would pass through its kink wherever a line begins with zeros. The numbers
+// are scaled by a power of two instead, so that their squares neither overflow nor vanish.
+#define DEFINE_NORM(Kind, type)                                                                    \
+  DEFINE_LINE(Largest, Kind, type, 0, fabs(v) > total ? fabs(v) : total, total)                    \
+  HELPER type Norm2##Kind(const struct array *a, struct lines lines, int64_t line,                 \
+                          const struct array *mask) {                                              \
+    const double largest = Largest##Kind(a, lines, line, mask);                                    \
+    const double scale = largest > 0x1p400 ? 0x1p-600 : largest < 0x1p-400 ? 0x1p600 : 1;          \
+    double sum = 0;                                                                                \
+    for (int64_t step = 0; step < lines.length; step++) {                                          \
+      const double v = scale * *(const type *)element(a, index_in(lines, line, step));             \
+      sum += v * v;                                                                                \
+    }                                                                                              \
+    return sum == 0 ? 0 : (type)(sqrt(sum) / scale);                                               \
+  }
+
+DEFINE_NORM(Real4, float)
+DEFINE_NORM(Real8, double)
 DEFINE_ALONG(Norm2)
 
 float MODEL(Norm2_4)(const struct array *a, SOURCE, UNUSED int dim) {
