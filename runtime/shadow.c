@@ -66,15 +66,21 @@ FX_INLINE void fx_copy_run(char *to, const char *from, size_t size, size_t offse
       memmove(to + offset + i * stride, from + offset + i * stride, width);
 }
 
+enum {
+  FRAGILE = __FPCLASS_SNAN | __FPCLASS_QNAN | __FPCLASS_NEGSUBNORMAL | __FPCLASS_POSSUBNORMAL
+};
+
 // The transpose of `fx_copy_run` on floats. With `mixed`, a word of `from` may be something else,
-// and keeps its bits unless there is a cotangent to add.
+// and keeps its bits unless there is a cotangent to add. Only the first outer derivative sees an
+// `attach`, so that is left to the words that arithmetic could change: the sum keeps even -0.
 #define DEFINE_MOVE_BACK(name, type)                                                               \
   static FX_INLINE void move_back_one_##name(char *to, char *from, bool mixed) {                   \
     typedef type __attribute__((aligned(1))) word;                                                 \
     const type cotangent = *(word *)to;                                                            \
     *(word *)to = 0;                                                                               \
-    const type old = *(word *)from, sum = old + cotangent;                                         \
-    *(word *)from = mixed && cotangent == 0 ? (type)attach(+old, +sum) : sum;                      \
+    const type old = *(word *)from, sum = mixed ? old - (0 - cotangent) : old + cotangent;         \
+    const bool is_kept = mixed && cotangent == 0 && __builtin_isfpclass(+old, FRAGILE);            \
+    *(word *)from = is_kept ? (type)attach(+old, +sum) : sum;                                      \
   }                                                                                                \
   FX_INLINE void fx_move_back_##name(char *to, char *from, size_t size, size_t offset,             \
                                      size_t stride, bool mixed) {                                  \
