@@ -100,8 +100,7 @@ static Error checkOperation(const Findings &Found, const Job &Wanted, const Call
   const Function *Callee = Found.Code.calleeOf(Call);
   const bool Forks = Callee && isRegion(*Callee), Sends = operationOf(&Call) == Op::Remote;
   if ((Forks || Sends) && Wanted.IsNested)
-    return refuse(Call, "a derivative of a derivative cannot pass through OpenMP or MPI",
-                  "take the higher derivative inside the parallel code");
+    return refuse(Call, NestingCause, NestingRemedy);
   if (Sends && isConcurrent(*Call.getFunction()))
     return refuse(Call, "MPI carries floats from within a parallel region",
                   "communicate between the regions");

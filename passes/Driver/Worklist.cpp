@@ -1,9 +1,11 @@
 //===- Worklist.cpp - Give every request its derivative, inner ones first ---------------------===//
 #include "Driver/Worklist.h"
 
+#include "Analysis/Parallelism.h"
 #include "Library/Library.h"
 #include "Request/KnownValues.h"
 #include "Support/Editing.h"
+#include "Support/Operations.h"
 
 using namespace llvm;
 
@@ -60,13 +62,30 @@ Error Worklist::derive(const Item &Next) {
       return E;
   if (!Analysis.empty())
     Builder.print(Asked.Wanted, Analysis, errs());
-  Expected<Derivative> Built = Builder.derive(Asked.Wanted);
+  // Parallel code that is only possibly nested gets a derivative, which refuses to get another.
+  bool IsFinal = false;
+  const auto DeriveAsFinal = [&] {
+    IsFinal = true;
+    Job Final = Asked.Wanted;
+    Final.IsNested = false;
+    return Builder.derive(Final);
+  };
+  Expected<Derivative> Built = handleExpected(
+      Builder.derive(Asked.Wanted), DeriveAsFinal, [&](std::unique_ptr<Refusal> R) -> Error {
+        if (R->Cause != NestingCause || !Asked.Wanted.IsNested || Next.IsInner)
+          return Error(std::move(R));
+        return Error::success();
+      });
   if (!Built)
     return Built.takeError();
   for (auto [Declared, Body] :
        zip(Asked.functions(), std::array{Built->First, Built->Second, Built->Release})) {
     IRBuilder<> B(Declared->getContext());
     beginBody(B, *Declared, Asked);
+    if (IsFinal)
+      emitOperation(B, Op::Refuse, B.getVoidTy(),
+                    {B.CreateGlobalString(NestingCause, "fluxion.cause"),
+                     B.CreateGlobalString(NestingRemedy, "fluxion.remedy")});
     emitReturn(B, callWithAbi(B, *Body, argumentsOf(*Declared)));
   }
   return Error::success();
@@ -155,6 +174,8 @@ bool Worklist::run() {
       findInner(Outer);
       for (Item *Inner : concat<Item *const>(Outer.Inner, Outer.Possible))
         Again |= !std::exchange(Inner->Asked->Wanted.IsNested, true);
+      for (Item *Inner : Outer.Inner)
+        Inner->IsInner = true;
       if (!Outer.Inner.empty())
         Known.expectNesting();
     }

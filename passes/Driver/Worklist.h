@@ -25,6 +25,7 @@ private:
   struct Item {
     Request *Asked = nullptr;
     State Progress = State::Waiting;
+    bool IsInner = false;                       ///< Another request certainly reaches it.
     unsigned Order = 0;                         ///< Of the derivative; zero until it is known.
     std::string Failure;                        ///< What its functions stop with, if it has failed.
     llvm::SmallVector<llvm::Function *> Called; ///< The functions that the target reaches directly.

@@ -48,6 +48,7 @@ static MemoryEffects effectsOf(Op Kind) {
     return MemoryEffects::unknown();
   case Op::Vanish:
   case Op::Varied:
+  case Op::Refuse:
     return MemoryEffects::inaccessibleMemOnly();
   default:
     return MemoryEffects::none();
