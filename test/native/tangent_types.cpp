@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <valarray>
 #include <vector>
 
 namespace fx = fluxion;
@@ -137,9 +138,30 @@ static void growing() {
   }
 }
 
+struct Restricted {
+  double weight;
+  double *__restrict data;
+};
+
+static void numeric_arrays() {
+  using Array = std::valarray<double>;
+  static_assert(!fx::differentiable<std::valarray<int>>);
+  const auto squares = [](const Array &a) -> Array { return a * a; };
+  CHECK_CLOSE(fx::gradient([](const Array &a) { return (a * a).sum(); }, Array{1, 2, 3})[2], 6, 0);
+  CHECK_CLOSE(fx::pullback(squares, Array{1, 2, 3})(Array{1, 10, 100})[1], 40, 0);
+  CHECK_CLOSE(fx::differential(squares, Array{1, 2, 3})(Array{1, 10, 100})[2], 600, 0);
+  CHECK_CLOSE(fx::zero_tangent(std::vector<Array>{{}, {1, 2}})[1][1], 0, 0);
+
+  double data = 3;
+  const Restricted d =
+      fx::gradient([](const Restricted &r) { return r.weight * *r.data; }, Restricted{2, &data});
+  CHECK_CLOSE(d.weight, 3, 0), CHECK_CLOSE(!d.data, 1, 0);
+}
+
 int main() {
   aggregate();
   classes();
   growing();
+  numeric_arrays();
   return CHECK_RESULT();
 }

@@ -57,10 +57,14 @@ template <class T>
 concept sealed = requires(T &x) { x.use_count(); } || requires(T &x) { x.target_type(); } ||
                  requires(T &x) { x.has_value(), x.type(); };
 
+/// `std::valarray`, which has neither an allocator nor iterators.
+template <class T>
+concept numeric_array = requires(T &x) { x.resize(x.cshift(1).size()), x[0]; };
+
 template <class T> inline constexpr bool is_container = false;
 template <template <class...> class C, class... A>
 inline constexpr bool is_container<C<A...>> =
-    requires(C<A...> &x) { x.get_allocator(), x.begin(); };
+    numeric_array<C<A...>> || requires(C<A...> &x) { x.get_allocator(), x.begin(); };
 template <class T> inline constexpr bool is_optional = false;
 template <class T> inline constexpr bool is_optional<std::optional<T>> = true;
 template <class T> inline constexpr bool is_span = false;
@@ -129,11 +133,16 @@ const auto &last_of(const auto &first, const auto &...rest) {
     return detail::last_of(rest...);
 }
 
+template <class T> struct unrestricted : std::type_identity<T> {};
+template <class T> struct unrestricted<T *__restrict> : std::type_identity<T *> {};
+
 /// Clang lists the members of any class, private ones and those of bases included.
 template <class T, class V> void zip_members(T &x, T &y, V &visit) {
   std::ptrdiff_t start = 0, end = 0; // The bytes just visited, which a union would list again.
-  const auto member = [&]<class M>(const M &own) {
+  const auto member = [&]<class Declared>(const Declared &declared) {
+    using M = typename unrestricted<Declared>::type;
     if constexpr (!is_inert<M>()) {
+      const M &own = const_cast<const M &>(declared);
       const std::ptrdiff_t at = reinterpret_cast<const char *>(std::addressof(own)) -
                                 reinterpret_cast<const char *>(std::addressof(x));
       const std::ptrdiff_t size = sizeof(M), align = alignof(M);
@@ -183,6 +192,9 @@ template <class T, class V> void zip_container(T &x, T &y, V &visit) {
       detail::zip(*x, *y, visit);
   } else if constexpr (requires { x.data(); }) {
     zip_elements(x.data(), y.data(), x.size(), visit);
+  } else if constexpr (numeric_array<T>) {
+    if (x.size())
+      zip_elements(std::addressof(x[0]), std::addressof(y[0]), x.size(), visit);
   } else {
     static_assert(mapped<T> || !(keyed<T> || std::ranges::random_access_range<T>),
                   "fluxion: a set or a deque of floats has no tangent; use a vector");
