@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from writer import Array, Scope, Statement, Writer, plain
 
+LEAVES = ("continue;", "continue;", "break;")
+
 
 def summing_loop(w: Writer, s: Scope) -> str:
     """Fusion needs a sum that feeds only itself, and scratch memory that each iteration fills."""
@@ -13,6 +15,8 @@ def summing_loop(w: Writer, s: Scope) -> str:
     length = w.one_of("n", "n", "12") if on_heap else w.one_of("12", "12", "4")
     spare = w.chance(0.25)  # Whether there is one element more than an iteration fills.
     size = f"({length} + 1)" if spare else length
+    # A second block from the same allocation, which does carry values between iterations.
+    has_twin, twin = has_scratch and on_heap and w.chance(0.15), w.name("t")
 
     def iteration(body: Scope) -> str:
         text = ""
@@ -31,6 +35,8 @@ def summing_loop(w: Writer, s: Scope) -> str:
                     f"{w.perhaps(body, 0.1)} "
                     f"for (int {k} = 0; {k} < {length}; {k}++) "
                     f"term += {t}[{read}] * {w.expression(each.reading(f'{t}[{k}]'), 1)};")
+            text += (f"for (int {k} = 0; {k} < {length}; {k}++) "
+                     f"{{ {twin}[{k}] += {t}[{k}]; term += {twin}[{k}]; }}") * has_twin
         elif w.chance(0.5):
             inner = replace(body.sealed(), total="term")
             text = f"‹{w.loop(inner, lambda b: w.use(b, w.expression(b)))}›"
@@ -51,6 +57,10 @@ def summing_loop(w: Writer, s: Scope) -> str:
         end = f"‹if ({size} > 0) {{ {w.use(s, f'{t}[0]')} }}›" * w.chance(0.15) + \
             f"free({t});" * on_heap
         s = s.sealed() if on_heap else s
+    if has_twin:
+        start = (f"real *{t} = 0, *{twin} = 0; for (int {k} = 0; {k} < n + 2; {k}++) {{ free({t}); "
+                 f"{t} = {twin}; {twin} = (real *)calloc({size}, sizeof(real)); }}")
+        end += f"free({twin});"
     result = w.one_of(*[total] * 4, f"{total} * 0.25", f"{total} / (n + 1)", f"SIN({total})",
                       f"{total} * {w.leaf(s)}", f"({w.condition(s)} ? {total} : {w.leaf(s)})")
     return (f"@summing_loops; real {total} = {w.one_of('0', '0', w.leaf(s))}; {start} "
@@ -88,6 +98,23 @@ def in_place(w: Writer, s: Scope) -> str:
         return f"real {v} = {here}; ‹{inner}› {store} {w.perhaps(outer)}"
 
     return f"@in_place_updates; {start} {w.loop(s, row)} {w.perhaps(s)} {end}"
+
+
+def changing_weights(w: Writer, s: Scope) -> str:
+    """Constants that change on some paths, which have no linear work, favour a journal too."""
+    t, i, k = w.name("weights"), w.name("i"), w.name("k")
+
+    def row(outer: Scope) -> str:
+        here = f"{t}[{w.index(outer)}]"
+        leave = f"if ({w.one_of(f'{here} > 2', w.condition(outer))}) {w.choice(LEAVES)}"
+        change = (f"‹if ({w.condition(outer)}) {{ {here} = {here} * 0.75 + 0.5; ‹{leave}› "
+                  f"{w.perhaps(outer, 0.2)} }}›")
+        work = (f"for (int {i} = 0; {i} < n; {i}++) {s.total} = {s.total} * 0.5 + "
+                f"{t}[{i}] * {w.leaf(outer.counting(i))};")
+        return w.one_of(change + work, change + work, work + change)
+
+    return (f"double {t}[16]; for (int {k} = 0; {k} < 16; {k}++) {t}[{k}] = 0.25 * ({k} + n); "
+            f"{w.loop(s.sealed(), row, False)}")
 
 
 def accumulation(w: Writer, s: Scope) -> str:
@@ -240,4 +267,5 @@ def restricted_layers(w: Writer, s: Scope) -> str:
 
 SHAPES: list[tuple[Statement, float]] = [
     (summing_loop, 5), (in_place, 2.5), (accumulation, 2.5), (stencil, 2.5), (selection, 2.5),
-    (strided_loop, 2.5), (singular_values, 1.2), (restricted_steps, 0.6), (restricted_layers, 0.6)]
+    (strided_loop, 2.5), (singular_values, 1.2), (restricted_steps, 0.6), (restricted_layers, 0.6),
+    (changing_weights, 0.8)]
