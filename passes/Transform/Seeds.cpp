@@ -57,11 +57,9 @@ private:
 
   /// Zero if \p Linear is, even for an infinite \p Factor.
   Value *times(Value *Linear, Value *Factor) {
-    Value *Product = emitProduct(B, Linear, Factor);
-    return isa<Constant>(Factor)
-               ? Product
-               : B.CreateSelect(B.CreateFCmpOEQ(Linear, Constant::getNullValue(Wide)), Linear,
-                                Product);
+    return isa<Constant>(Linear) || isa<Constant>(Factor)
+               ? emitProduct(B, Linear, Factor)
+               : emitScale(B, Linear, Factor, /*Symmetric=*/false);
   }
 
   /// The slope that all edges from the loop agree on.

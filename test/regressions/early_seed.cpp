@@ -21,6 +21,17 @@ static double checked(const double *x, int n, const double *scale) {
   return sum * *scale;
 }
 
+static double mean(double rate, double weight, int n) {
+  double sum = 0;
+  for (int i = 0; i < n; i++)
+    sum += exp(rate * i);
+  return weight * sum / n;
+}
+
+static double slope_of_mean(double weight, int n) {
+  return __enzyme_autodiff_double((void *)mean, 0.0, enzyme_const, weight, n);
+}
+
 int main() {
   const volatile int n = 1;
   const double x = 0.5;
@@ -39,5 +50,9 @@ int main() {
     thrown = code;
   }
   CHECK_CLOSE(thrown, 1, 0);
+
+  // A seed of zero has a derivative too.
+  CHECK_CLOSE(__enzyme_fwddiff_double((void *)slope_of_mean, 0.0, 1.0, 5 * n), 2, 1e-14);
+  CHECK_CLOSE(__enzyme_autodiff_double((void *)slope_of_mean, 0.0, 5 * n), 2, 1e-14);
   return CHECK_RESULT();
 }
