@@ -3,6 +3,7 @@
 // address space around it is mirrored by an anonymous mapping, whose pages are zero on first use.
 #include "tape.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 // A window answers for the pointers in its middle half. One that lies in an outer quarter could
@@ -13,11 +14,16 @@ struct fx_mapping {
   struct fx_mapping *next;
   uintptr_t begin, size;
   char *shadow;
-  bool is_window;
+  enum { GLOBAL, INNER_GLOBAL, WINDOW_IN_USE, SPENT_WINDOW } kind;
 };
 
+// Only the named globals come before every mark that the tape may be reset to.
 static void add_mapping(struct fx_tape *tape, struct fx_mapping mapping) {
-  struct fx_mapping *entry = fx_tape_alloc(tape, sizeof *entry, sizeof(void *));
+  struct fx_mapping *entry = mapping.kind == GLOBAL
+                                 ? fx_tape_alloc(tape, sizeof *entry, sizeof(void *))
+                                 : malloc(sizeof *entry);
+  if (!entry)
+    fx_fail(tape->request, "out of memory for a shadow");
   *entry = mapping;
   entry->next = tape->mappings;
   tape->mappings = entry;
@@ -25,12 +31,38 @@ static void add_mapping(struct fx_tape *tape, struct fx_mapping mapping) {
 
 // Lets `fx_adopt` find the shadow of a named global whose address was taken.
 void fx_register_global(struct fx_tape *tape, void *global, size_t size, void *shadow) {
-  add_mapping(tape, (struct fx_mapping){NULL, (uintptr_t)global, size, shadow, false});
+  add_mapping(tape, (struct fx_mapping){NULL, (uintptr_t)global, size, shadow, GLOBAL});
+}
+
+// The same for an inner derivative's shadow of a global. It replaces the dead ones that it
+// overlaps.
+void fx_register_inner_global(struct fx_tape *tape, void *block, size_t size, void *shadow) {
+  const uintptr_t begin = (uintptr_t)block;
+  for (struct fx_mapping **link = &tape->mappings, *m; (m = *link);)
+    if (m->kind == INNER_GLOBAL && m->begin < begin + size && begin < m->begin + m->size)
+      *link = m->next, free(m);
+    else
+      link = &m->next;
+  add_mapping(tape, (struct fx_mapping){NULL, begin, size, shadow, INNER_GLOBAL});
+}
+
+// Keeps the addresses of an inner derivative's windows from being used again. A window in their
+// place would find the shadows that `tape` has for them.
+void fx_inherit_windows(struct fx_tape *tape, struct fx_tape *inner) {
+  for (struct fx_mapping **link = &inner->mappings, *m; (m = *link);)
+    if (m->kind >= WINDOW_IN_USE) {
+      madvise(m->shadow, m->size, MADV_DONTNEED);
+      *link = m->next;
+      m->kind = SPENT_WINDOW, m->next = tape->mappings;
+      tape->mappings = m;
+    } else {
+      link = &m->next;
+    }
 }
 
 static char *shadow_in_global(const struct fx_tape *tape, uintptr_t address, size_t slack) {
   for (const struct fx_mapping *m = tape->mappings; m; m = m->next)
-    if (!m->is_window && address - m->begin < m->size + slack)
+    if (m->kind <= INNER_GLOBAL && address - m->begin < m->size + slack)
       return m->shadow + (address - m->begin);
   return NULL;
 }
@@ -38,9 +70,11 @@ static char *shadow_in_global(const struct fx_tape *tape, uintptr_t address, siz
 static char *shadow_in_window(struct fx_tape *tape, uintptr_t address) {
   bool near_an_edge = false;
   for (const struct fx_mapping *m = tape->mappings; m; m = m->next) {
-    if (m->is_window && address - m->begin - WINDOW / 4 < WINDOW / 2)
+    if (m->kind != WINDOW_IN_USE)
+      continue;
+    if (address - m->begin - WINDOW / 4 < WINDOW / 2)
       return m->shadow + (address - m->begin);
-    near_an_edge |= m->is_window && address - m->begin < WINDOW;
+    near_an_edge |= address - m->begin < WINDOW;
   }
   char *shadow = near_an_edge ? MAP_FAILED
                               : mmap(NULL, WINDOW, PROT_READ | PROT_WRITE,
@@ -49,7 +83,7 @@ static char *shadow_in_window(struct fx_tape *tape, uintptr_t address) {
     fx_fail(tape->request, "active data is stored in memory that has no shadow, and none could be "
                            "mapped; pass that memory as an argument with a shadow");
   const uintptr_t begin = (address & -(uintptr_t)4096) - WINDOW / 2;
-  add_mapping(tape, (struct fx_mapping){NULL, begin, WINDOW, shadow, true});
+  add_mapping(tape, (struct fx_mapping){NULL, begin, WINDOW, shadow, WINDOW_IN_USE});
   return shadow + (address - begin);
 }
 
@@ -87,13 +121,17 @@ void *fx_unless_adopted(const struct fx_tape *tape, void *shadow) {
 }
 
 void fx_unmap_shadows(struct fx_tape *tape) {
-  for (const struct fx_mapping *m = tape->mappings; m; m = m->next)
-    if (m->is_window)
+  for (struct fx_mapping *m = tape->mappings, *next; m; m = next) {
+    next = m->next;
+    if (m->kind >= WINDOW_IN_USE)
       munmap(m->shadow, m->size);
+    if (m->kind != GLOBAL)
+      free(m);
+  }
 }
 
 void fx_clear_adopted(const struct fx_tape *tape) {
   for (const struct fx_mapping *m = tape->mappings; m; m = m->next)
-    if (m->is_window)
+    if (m->kind == WINDOW_IN_USE)
       madvise(m->shadow, m->size, MADV_DONTNEED);
 }

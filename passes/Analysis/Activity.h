@@ -43,6 +43,7 @@ public:
 
   /// Whether active data may be stored in the foreign memory of \p N, which then needs a shadow.
   bool isAdopted(const Node &N) const { return N.is(Node::Foreign) && (N.Regions & Adopting); }
+  bool adoptsGlobalRegion() const { return Adopting & Node::GlobalRegion; }
 
 private:
   void findUseful(const Job &Wanted);

@@ -25,6 +25,11 @@ bool isOpaque(const Program &P, const CallBase &Call) {
          describe(Call).Kind == Effect::Unknown;
 }
 
+bool registersShadow(const CallBase &Call) {
+  return Runtime::isCall(&Call, "register_global") ||
+         Runtime::isCall(&Call, "register_inner_global");
+}
+
 /// Whether \p Next picks a member of the element that \p Element points to.
 static bool staysInside(const GEPOperator &Element, const GetElementPtrInst &Next) {
   const DataLayout &DL = Next.getModule()->getDataLayout();
@@ -148,6 +153,9 @@ public:
       auto [Place, Initializer] = Unread.pop_back_val();
       addConstant(Place, Initializer);
     }
+    for (Value *Shadow : Adopted)
+      for (Value *Block : Registered)
+        flow(reg(Shadow), Block, 0, MemoryGraph::PointerSize);
     G.solve();
     for (auto [Slot, Region] : Late)
       if (const std::optional<Cell> Pointee = G.slotAt(Slot))
@@ -497,6 +505,7 @@ private:
                     Node::Thrown | Node::Volatile);
       return G.point(reg(&Call), *Exceptions);
     case Effect::Adopts:
+      Adopted.push_back(&Call);
       flow(reg(&Call), Call.getArgOperand(2), 0, MemoryGraph::PointerSize);
       return markForeign(G.edit(pointee(&Call)), Node::GlobalRegion, Node::Volatile);
     case Effect::Casts:
@@ -505,6 +514,8 @@ private:
     case Effect::Frees:
     case Effect::Inert:
     case Effect::Text:
+      if (registersShadow(Call))
+        Registered.push_back(Call.getArgOperand(3));
       touchArguments(Call,
                      [&](unsigned Index) { return Row.Kind == Effect::Text || Row.writes(Index); });
       if (const std::optional<unsigned> Inside = Row.find("RW")) {
@@ -521,6 +532,8 @@ private:
   std::optional<Cell> Exceptions;
   DenseMap<const Value *, SmallVector<int64_t>> Spreads;
   SmallVector<std::pair<Cell, Constant *>> Unread; ///< Initializers of globals.
+  /// An inner derivative may find any shadow that it has registered by the address of its global.
+  SmallVector<Value *> Adopted, Registered;
   SmallVector<LateRegion> Late; ///< Integers that are foreign if they are addresses.
 };
 

@@ -14,6 +14,9 @@ MemoryGraph buildMemoryGraph(const Program &P, const Job &Wanted);
 /// Whether \p Call enters code that nothing is known about, apart from its attributes.
 bool isOpaque(const Program &P, const llvm::CallBase &Call);
 
+/// Whether \p Call lets an inner derivative find a shadow, its last argument, by address.
+bool registersShadow(const llvm::CallBase &Call);
+
 } // namespace fluxion
 
 #endif

@@ -4,9 +4,11 @@
 #include "Prepare/TypeHints.h"
 #include "Support/Editing.h"
 #include "Support/Origin.h"
+#include "Support/Runtime.h"
 #include "Transform/Lower.h"
 #include "Transform/Workarounds.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Verifier.h"
 
 using namespace llvm;
@@ -38,6 +40,29 @@ static void eraseUnused(Module &M) {
   }
 }
 
+/// A derivative finds the shadow of a global by address, so the end of that global must not be the
+/// start of another.
+static void padRegisteredGlobals(Module &M) {
+  SetVector<GlobalVariable *> Registered;
+  if (Function *Register = M.getFunction((Runtime::Prefix + "register_global").str()))
+    for (User *Call : Register->users())
+      if (auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Call->getOperand(1)));
+          Global && Global->isStrongDefinitionForLinker() && !Global->hasSection())
+        Registered.insert(Global);
+  for (GlobalVariable *Old : Registered) {
+    Constant *Padded = ConstantStruct::getAnon(
+        {Old->getInitializer(), ConstantInt::get(Type::getInt8Ty(M.getContext()), 0)});
+    auto *New = new GlobalVariable(M, Padded->getType(), Old->isConstant(), Old->getLinkage(),
+                                   Padded, "", Old);
+    New->copyAttributesFrom(Old);
+    New->setComdat(Old->getComdat());
+    New->copyMetadata(Old, 0);
+    New->takeName(Old);
+    Old->replaceAllUsesWith(New);
+    Old->eraseFromParent();
+  }
+}
+
 static void verify(Function &F) {
   if (!verifyFunction(F, &errs()))
     return;
@@ -47,6 +72,7 @@ static void verify(Function &F) {
 
 void finishModule(Module &M) {
   eraseUnused(M);
+  padRegisteredGlobals(M);
   protectRecursion(M);
   for (Function &F : M) {
     if (F.isDeclaration())

@@ -9,6 +9,8 @@
 #include "Transform/Frees.h"
 #include "Transform/Widen.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 using namespace llvm;
 
 namespace fluxion {
@@ -212,10 +214,23 @@ void Linearizer::linearizeMeasure(CallBase &Call) {
   Replaced.emplace_back(&Call, Size);
 }
 
+/// How many of the first \p Arguments after a format of scanf are for `%n`.
+static unsigned positionsAmong(const Value *Format, unsigned Arguments) {
+  StringRef Rest;
+  unsigned Count = 0;
+  getConstantStringInfo(Format, Rest);
+  while (Arguments && !(Rest = Rest.split('%').second).empty())
+    if (!Rest.consume_front("%") && !Rest.starts_with("*")) {
+      Count += Rest.ltrim("0123456789hljzt").starts_with("n");
+      --Arguments;
+    }
+  return Count;
+}
+
 /// Numbers that are read from a file or a string are constants.
 void Linearizer::clearScannedValues(CallBase &Call, const LibraryCall &Row) {
   const StringRef Name = Call.getCalledOperand()->getName();
-  const bool Reads = Name == "fread" || Name.contains("read");
+  const bool Reads = Name.contains("read") || Name.starts_with("_Z");
   if (!Reads && !Name.ends_with("scanf"))
     return;
   for (auto [Index, Arg] : enumerate(Call.args())) {
@@ -236,11 +251,27 @@ void Linearizer::clearScannedValues(CallBase &Call, const LibraryCall &Row) {
     Value *Size = B.CreateBinaryIntrinsic(Intrinsic::smax, Count, B.getInt64(0));
     if (Name == "fread")
       Size = B.CreateMul(Count, Call.getArgOperand(1));
-    if (!Reads) { // The result counts the arguments that were assigned.
-      Value *Assigned = B.CreateICmpSGT(Count, B.getInt64(Index - Row.find("w").value_or(0)));
+    if (!Reads) { // The result counts the arguments that were assigned, except for `%n`.
+      const unsigned First = Row.find("w").value_or(1), Before = Index - First;
+      Value *Assigned = B.CreateICmpSGT(
+          Count, B.getInt64(Before - positionsAmong(Call.getArgOperand(First - 1), Before)));
       Size = B.CreateSelect(Assigned, B.getInt64(byteSize(DL, Scanned.front().Ty)), B.getInt64(0));
     }
     emitShadowWrite(L, Op::Clear, To, Size);
+  }
+}
+
+/// Keeps the shadows that this derivative finds by address in step with those of an inner one.
+void Linearizer::followInnerTape(CallBase &Call) {
+  if (Runtime::isCall(&Call, "tape_end") && Found.Active.adoptsGlobalRegion()) {
+    moveBefore(Call);
+    RT.call(B, "inherit_windows", {Own.tape(), Call.getArgOperand(0)});
+  }
+  Value *Block = registersShadow(Call) ? Call.getArgOperand(3) : nullptr;
+  if (const Node *N = Block ? Found.shadowedNode(Block) : nullptr; N && N->is(Node::Foreign)) {
+    Value *Shadow = shadowOf(Block);
+    moveBefore(Call);
+    RT.call(B, "register_inner_global", {Own.tape(), Block, Call.getArgOperand(2), Shadow});
   }
 }
 
@@ -266,6 +297,7 @@ void Linearizer::visitCallBase(CallBase &Call) {
   }
   if (Row.Kind == Effect::Inert && !Call.getAttributes().hasFnAttr(ModelledAttribute))
     clearScannedValues(Call, Row);
+  followInnerTape(Call);
   if (Call.isIndirectCall() && isOpaque(Found.Code, Call) && touchesActiveData(Found, Call)) {
     moveBefore(Call);
     RT.call(

@@ -86,7 +86,10 @@ ShadowAddress Linearizer::addressOf(Value *Pointer) {
     B.SetInsertPoint(Start);
   if (Found.Sources.mayLackShadow(Pointer) || isZero(Address.Pointer)) {
     const bool Creates = Found.Active.isAdopted(*Target) && Found.Sources.mayBeForeign(Pointer);
-    const bool MayBeGlobal = !Found.shadowedGlobals().empty() && !isa<Constant>(Pointer) &&
+    // An inner derivative's shadows of globals are volatile blocks of its tape.
+    const bool HasGlobals =
+        !Found.shadowedGlobals().empty() || (Target->is(Node::Heap) && Target->is(Node::Volatile));
+    const bool MayBeGlobal = HasGlobals && !isa<Constant>(Pointer) &&
                              (Target->hasMutableGlobal() || (Target->Regions & Node::GlobalRegion));
     // This also runs on paths that leave the pointer undefined and never use it.
     if (Creates || MayBeGlobal)

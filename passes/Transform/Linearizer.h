@@ -102,6 +102,7 @@ private:
   void linearizeFree(llvm::CallBase &Call, const LibraryCall &Row);
   void linearizeMeasure(llvm::CallBase &Call);
   void clearScannedValues(llvm::CallBase &Call, const LibraryCall &Row);
+  void followInnerTape(llvm::CallBase &Call);
   bool allocatesLikePrimal(const Node &N) const;
 
   // LinearizeLibraries.cpp
