@@ -33,8 +33,17 @@ static void addGlobals(const Findings &Found, const CallBase &Call, const SetVec
   for (const Value *Global : mentionedGlobals(Callbacks))
     Found.Graph.addReachable(Global, Reached);
   // A global that the program writes and never reads matters only if the call passes it on.
-  if (Found.Active.isUseful(&Call) || any_of(concat<const NodeId>(Given, Reached),
-                                             [&](NodeId Id) { return Found.Active.isUseful(Id); }))
+  const bool IsUseful =
+      Found.Active.isUseful(&Call) || any_of(concat<const NodeId>(Given, Reached),
+                                             [&](NodeId Id) { return Found.Active.isUseful(Id); });
+  // A handle may lead to any memory that a library has returned.
+  const MemoryGraph &G = Found.Graph;
+  if (IsUseful || any_of(Given, [&](NodeId Id) { return G[Id].is(Node::Foreign); }))
+    for (const NodeId Id : seq<NodeId>(0, G.size()))
+      if (G.isRoot(Id) && (G[Id].Regions & Node::LibraryRegion) && G[Id].is(Node::Written) &&
+          Found.Active.isVaried(Id))
+        Reached.insert(Id);
+  if (IsUseful)
     for (const GlobalVariable &Global : Call.getModule()->globals())
       if (!Global.hasLocalLinkage())
         Found.Graph.addReachable(&Global, Reached);
@@ -43,10 +52,17 @@ static void addGlobals(const Findings &Found, const CallBase &Call, const SetVec
       Found.Graph.addReachable(Global, Reached);
 }
 
+static bool catchesUsefulData(const Findings &Found) {
+  return any_of(seq<NodeId>(0, Found.Graph.size()), [&](NodeId Id) {
+    return Found.Graph.isRoot(Id) && Found.Graph[Id].is(Node::Thrown) && Found.Active.isUseful(Id);
+  });
+}
+
 bool touchesActiveData(const Findings &Found, const CallBase &Call) {
   const Activity &Active = Found.Active;
   const bool HasResult = Active.isUseful(&Call) || Call.getType()->isPointerTy();
-  if (Call.doesNotReturn() || (Call.onlyReadsMemory() && !HasResult))
+  if ((Call.doesNotReturn() && (!isa<InvokeInst>(Call) || !catchesUsefulData(Found))) ||
+      (Call.onlyReadsMemory() && !HasResult))
     return false;
   SetVector<NodeId> Reached;
   for (const Value *Arg : Call.args()) {

@@ -6,6 +6,7 @@
 #include "Library/Library.h"
 #include "Prepare/Regions.h"
 #include "Support/AliasTags.h"
+#include "Support/Editing.h"
 #include "Support/Operations.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -27,7 +28,8 @@ static bool typesMayAlias(const MDNode *X, const MDNode *Y) {
 }
 
 bool Place::mayOverlap(const Place &Other) const {
-  if (Class != Other.Class || (IsText && Other.IsFloat) || (IsFloat && Other.IsText))
+  if (Class != Other.Class ||
+      (Memory != Other.Memory && ((IsText && Other.IsFloat) || (IsFloat && Other.IsText))))
     return false;
   // Types hold for one moment only. Within a node, a variant or a pool may reuse bytes for another.
   if (Memory != Other.Memory && !typesMayAlias(AliasType, Other.AliasType))
@@ -48,8 +50,14 @@ bool Place::mayOverlap(const Place &Other) const {
 Overwrites::Overwrites(const Findings &Found, bool IsSplit) : Found(Found), IsSplit(IsSplit) {
   Shared.push_back(intern(Place()));
   const MemoryGraph &G = Found.Graph;
+  SetVector<NodeId> Kept; // An unknown target of an indirect call may keep its arguments.
+  for (Function *F : Found.Code.functions())
+    for (const CallBase *Call : collect<CallBase>(*F))
+      if (Call->isIndirectCall())
+        for (const Value *Arg : Call->args())
+          G.addReachable(Arg, Kept);
   for (const NodeId Id : seq<NodeId>(0, G.size()))
-    if (G.isRoot(Id) && isAssignedStatic(G[Id]))
+    if (G.isRoot(Id) && (isAssignedStatic(G[Id]) || (Kept.contains(Id) && G.classOf({Id, 0}))))
       Shared.push_back(intern({&G[Id], G.classOf({Id, 0})}));
   for (Function *F : Found.Code.functions())
     for (Instruction &I : instructions(*F))

@@ -152,6 +152,29 @@ private:
     return Row.Kind == Effect::Frees && isPooled(Call.getArgOperand(Row.freed()));
   }
 
+  /// A library may free or reuse what it has lent, as with the characters of a string.
+  static bool lends(const CallBase &Call) {
+    const LibraryCall Row = describe(Call);
+    return Call.getType()->isPointerTy() && !Row.find("RW") && !Call.hasFnAttr(ModelledAttribute) &&
+           (Row.Kind == Effect::Text || Row.Kind == Effect::Inert);
+  }
+
+  void findLoans() {
+    for (Function *F : Found.Code.functions())
+      for (const CallBase *Call : collect<CallBase>(*F)) {
+        const std::optional<Cell> Loan = lends(*Call) ? G.pointeeOf(Call) : std::nullopt;
+        if (!Loan)
+          continue;
+        const Node &N = G[Loan->Node];
+        if (State.contains(Loan->Node))
+          HasLentState = true;
+        else if (N.Regions == Node::LibraryRegion && !N.is(Node::Visible) && N.Objects.empty())
+          OtherLoans.insert(&N);
+        else
+          HasLentState |= N.is(Node::Written) && mayBeState(*Loan);
+      }
+  }
+
   Error findState() {
     for (const Instruction *I : Later)
       for (const Value *Operand : I->operands()) {
@@ -183,6 +206,7 @@ private:
       Result.Classes.insert(G.classOf({Id, 0}));
       IsExposed |= G[Id].is(Node::Exposed | Node::Volatile) || isAssignedStatic(G[Id]);
     }
+    findLoans();
     return Error::success();
   }
 
@@ -191,7 +215,7 @@ private:
     // An exception is freed at the end of its handler, so a store to one cannot be undone.
     const bool IsException = N.is(Node::Thrown) && !N.is(Node::Visible) && N.Objects.empty() &&
                              has_single_bit(N.Regions);
-    return !IsException && Result.Classes.contains(G.classOf(Target)) &&
+    return !IsException && !OtherLoans.contains(&N) && Result.Classes.contains(G.classOf(Target)) &&
            (Pooled.contains(&N) || !allocationInside(N));
   }
 
@@ -223,6 +247,8 @@ private:
     if (Row.Kind == Effect::Frees)
       return isInside(&Call) && !freesPooledBlock(Call) &&
              mayBeState(Call.getArgOperand(Row.freed()));
+    if (HasLentState && (Row.Kind == Effect::Text || lends(Call)))
+      return true;
     const bool IsUnknown = Row.Kind == Effect::Unknown || Row.Kind == Effect::Inactive;
     if (IsUnknown && IsExposed && !isa<IntrinsicInst>(Call) &&
         !Call.onlyAccessesInaccessibleMemOrArgMem())
@@ -270,7 +296,9 @@ private:
       if (!WritesState)
         return Error::success();
       if (I.isVolatile() || I.isAtomic())
-        return refuse(I, "a volatile or atomic write to the state of a checkpoint cannot be undone",
+        return refuse(I,
+                      "a write to the state of a checkpoint cannot be undone if it is volatile, "
+                      "atomic or by BLAS",
                       "move it out of the derivative, or remove the checkpoint");
       Result.Writes.push_back(&I);
     } else if (auto *Call = dyn_cast<CallBase>(&I); Call && !Found.Code.calleeOf(*Call)) {
@@ -288,8 +316,8 @@ private:
   /// What may run between the start of a checkpoint and the second sweep.
   SetVector<Instruction *> Later;
   SetVector<NodeId> State;
-  SmallPtrSet<const Node *, 4> Pooled;
-  bool IsExposed = false;
+  SmallPtrSet<const Node *, 4> Pooled, OtherLoans;
+  bool IsExposed = false, HasLentState = false;
   Reruns Result;
 };
 

@@ -48,14 +48,15 @@ static bool usesVariable(const Value *V) {
 }
 
 bool isRuleRepeatable(const CallBase &Call) {
-  // The C++ header passes the user's functions to a function of its own.
   SetVector<const Function *> Reached;
   for (const Value *Arg : Call.args())
     if (const auto *F = dyn_cast<Function>(Arg); F && !F->isDeclaration())
       Reached.insert(F);
     else if (F && !F->doesNotAccessMemory())
       return false;
-  if (Reached.empty())
+  const bool HasCallbacks = any_of(Call.args(), IsaPred<Function>);
+  // The C++ header passes the user's functions to a function of its own.
+  if (!HasCallbacks || !Call.getCalledFunction()->getName().starts_with("_ZN7fluxion"))
     Reached.insert(Call.getCalledFunction());
   for (size_t Next = 0; Next < Reached.size(); ++Next)
     for (const Instruction &I : instructions(*Reached[Next])) {
@@ -64,7 +65,8 @@ bool isRuleRepeatable(const CallBase &Call) {
       if (I.isVolatile() || I.isAtomic() || any_of(I.operands(), usesVariable))
         return false;
       const auto *Inner = dyn_cast<CallBase>(&I);
-      if (!Inner || Inner->doesNotReturn() || isRepeatable(*Inner))
+      if (!Inner || Inner->doesNotReturn() || isRepeatable(*Inner) ||
+          (HasCallbacks && Inner->isIndirectCall()))
         continue;
       const Function *Callee = Inner->getCalledFunction();
       if (!Callee || Callee->isDeclaration())
@@ -80,6 +82,16 @@ SetVector<const Value *> variablesWrittenByRule(const CallBase &Call) {
     if (isa<Function>(Operand))
       Mentioned.insert(Operand);
   addMentioned(Mentioned);
+  const auto IsUnknown = [](const Value *V) {
+    const auto *F = dyn_cast<Function>(V);
+    return F && F->isDeclaration() && !F->isIntrinsic() && !F->doesNotReturn() &&
+           !F->getName().contains("personality") && !F->onlyAccessesInaccessibleMemOrArgMem() &&
+           describe(*F).Kind == Effect::Unknown;
+  };
+  if (any_of(Mentioned, IsUnknown))
+    for (const GlobalVariable &Global : Call.getModule()->globals())
+      if (!Global.hasLocalLinkage() && !Global.isConstant())
+        Written.insert(&Global);
   for (const Value *F : make_filter_range(Mentioned, IsaPred<Function>))
     for (const Instruction &I : instructions(cast<Function>(F))) {
       if (isa<GetElementPtrInst>(I) || (isa<LoadInst>(I) && !I.getType()->isPointerTy()))
