@@ -16,6 +16,9 @@
 
 namespace fluxion::compat {
 
+/// The number of the reals in Flang's type tables. That of the complex numbers is the next.
+constexpr int FlangRealCategory = LLVM_VERSION_MAJOR >= 22 ? 2 : 1;
+
 /// A template, so that only the files that expand SCEVs include the class.
 template <class Expander, class Evolution>
 Expander makeExpander(Evolution &SE, [[maybe_unused]] const llvm::DataLayout &DL) {

@@ -233,10 +233,15 @@ public:
     Type *Hint = hintedElementType(Copy);
     const uint64_t Stride = Hint ? DL.getTypeAllocSize(Hint) : factorOf(Copy.getLength());
     for (const Cell To : write(Copy.getRawDest())) {
-      for (const Cell From : cells(Copy.getRawSource()))
-        G.addFlow({To, From, Size ? Size->getZExtValue() : Flow::Unbounded,
-                   describe(Copy).Kind != Effect::Inactive},
-                  Stride);
+      for (const Cell From : cells(Copy.getRawSource())) {
+        Flow Moved{To, From, Size ? Size->getZExtValue() : Flow::Unbounded,
+                   describe(Copy).Kind != Effect::Inactive};
+        if (loadsFloats(Copy)) { // A node on the way keeps pointers from passing.
+          Moved.From = G.addNode(Node::Pointerless);
+          G.addFlow({Moved.From, From, Moved.Size}, Stride);
+        }
+        G.addFlow(Moved, Stride);
+      }
       for (const Piece Scalar : declaredScalars(DL, Hint, Size ? Size->getZExtValue() : Stride))
         if (Scalar.Ty->isPointerTy() && Hint->isStructTy())
           G.addSlot(To + Scalar.Offset);

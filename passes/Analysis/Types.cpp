@@ -3,6 +3,7 @@
 
 #include "Analysis/GraphBuilder.h"
 #include "Analysis/Moves.h"
+#include "Prepare/Fortran.h"
 #include "Prepare/TypeHints.h"
 #include "Support/Operations.h"
 
@@ -41,8 +42,10 @@ public:
 
   void addUses(Function &F) {
     findFloatBits(F);
-    for (Instruction &I : instructions(F))
+    for (Instruction &I : instructions(F)) {
       addUses(I);
+      addNotedFloats(I);
+    }
   }
 
   /// Code without a body may compute with any float that it gets.
@@ -58,13 +61,15 @@ public:
         addScalar(*Register, Scalar);
   }
 
-  /// Believes \p Declared wherever nothing else is known.
+  /// Believes \p Declared wherever nothing else is known. A float is believed over integers too,
+  /// which may only have shared a buffer with it.
   void addHint(const Value *Pointer, Type *Declared, uint64_t Size) {
     for (const Cell Start : G.cellsOf(Pointer))
       for (const Piece Scalar : declaredScalars(DL, Declared, Size)) {
         const Cell At = Start + static_cast<int64_t>(Scalar.Offset);
         const uint64_t Width = byteSize(DL, Scalar.Ty);
-        if (!Found.Floats.overlaps(At, Width) && !Found.Integers.overlaps(At, Width))
+        if (!Found.Floats.overlaps(At, Width) &&
+            (Scalar.Ty->isFloatingPointTy() || !Found.Integers.overlaps(At, Width)))
           addScalar(Start, Scalar);
       }
   }
@@ -73,14 +78,21 @@ public:
     if (auto *Store = dyn_cast<StoreInst>(&I))
       return addHints(*Store);
     auto *Write = dyn_cast<MemIntrinsic>(&I);
-    if (!Write || !isSeen(Write->getRawDest()))
+    if (!Write)
       return;
     const auto *Length = dyn_cast<ConstantInt>(Write->getLength());
     const uint64_t Size = Length ? Length->getZExtValue() : Flow::Unbounded;
-    addHint(Write->getRawDest(), hintedElementType(I), Size);
-    addHint(Write->getRawDest(), declaredPointee(Write->getRawDest()), Size);
-    if (const auto *Copy = dyn_cast<MemTransferInst>(Write))
-      addHint(Write->getRawDest(), declaredPointee(Copy->getRawSource()), Size);
+    const auto *Copy = dyn_cast<MemTransferInst>(Write);
+    if (const Value *To = Write->getRawDest(); isSeen(To)) {
+      addHint(To, hintedElementType(I), Size);
+      addHint(To, declaredPointee(To), Size);
+      if (Copy)
+        addHint(To, declaredPointee(Copy->getRawSource()), Size);
+    } else if (Copy && isSeen(Copy->getRawSource())) {
+      // The pointer may be that of a first member, whose type says nothing of the others.
+      if (Type *Ty = declaredPointee(Copy->getRawSource()); Ty && Ty->isFloatingPointTy())
+        addHint(Copy->getRawSource(), Ty, std::min(Size, byteSize(DL, Ty)));
+    }
   }
 
 private:
@@ -90,6 +102,16 @@ private:
     if (const uint64_t Width = byteSize(DL, Scalar.Ty);
         Scalar.Ty->isIntegerTy() && is_contained(IntegerWidths, Width))
       Found.Integers.add(At, Width);
+  }
+
+  void addNotedFloats(const Instruction &I) {
+    forEachNotedFloat(I, [&](const Value *Base, ArrayRef<int64_t> Path, Type *Ty) {
+      std::optional<Cell> Block = G.pointeeOf(Base);
+      for (const int64_t Slot : Path.drop_back())
+        Block = Block ? G.slotAt(*Block + Slot) : std::nullopt;
+      if (Block)
+        addFloats(Found.Floats, *Block + Path.back(), DL, Ty);
+    });
   }
 
   bool isSeen(const Value *Pointer) const {

@@ -37,10 +37,10 @@ public:
     Open.resize(Plan.Window);
 
     if (const auto Register = Stored ? G.registerOf(Stored) : std::nullopt;
-        isa_and_nonnull<ConstantFP>(Stored) ||
+        isa_and_nonnull<ConstantFP>(Stored) || loadsFloats(Write) ||
         (Register && G[Register->Node].is(Node::Number | Node::Pointerless)))
       Plan.Slots.clear();
-    if (IsSeen)
+    if (IsSeen && !mayCopyFloatsAsIntegers(Moved))
       settleByDeclaration(Moved);
     if (Moved.HasTwoWidths && !settleWidths(Moved))
       return refuseTwoWidths(Write);
@@ -121,6 +121,12 @@ private:
                    !(GEP && GEP->getSourceElementType()->isStructTy())
                ? nullptr
                : Declared;
+  }
+
+  /// A buffer that is indexed as integers may hold floats, too or instead.
+  bool mayCopyFloatsAsIntegers(const Lanes &Moved) const {
+    const Type *Hint = isa<MemTransferInst>(Write) ? hintedElementType(Write) : nullptr;
+    return Hint && Hint->isIntegerTy() && Plan.Slots.empty() && !Moved.HasTwoWidths;
   }
 
   /// Where merging has left a seen shadow with two kinds of data at one offset, believes the type.

@@ -2,6 +2,7 @@
 #include "Prepare/Clones.h"
 
 #include "Library/Library.h"
+#include "Prepare/Fortran.h"
 #include "Prepare/MarkedLoops.h"
 #include "Prepare/Normalize.h"
 #include "Prepare/Regions.h"
@@ -122,13 +123,16 @@ CallBase *Clones::redirect(CallBase &Call, bool InModel, bool Frozen) {
   return New;
 }
 
+static bool isInlinedHelper(const Function &F) {
+  return F.hasFnAttribute(Attribute::AlwaysInline) && F.getName().starts_with("fluxion.");
+}
+
 bool Clones::shouldInline(CallBase &Call, unsigned CallerSize) const {
   const Function &Callee = *Call.getCalledFunction();
   const auto Size = Sizes.find(&Callee);
   if (Size == Sizes.end())
     return false;
-  if (Callee.hasFnAttribute(Attribute::AlwaysInline) &&
-      originalOf(Callee)->getName().starts_with("fluxion."))
+  if (isInlinedHelper(*originalOf(Callee)))
     return true;
   if (!Opts.Optimize || CallerSize >= LargestCaller)
     return false;
@@ -166,6 +170,8 @@ Function &Clones::get(Function &Original, bool Frozen) {
         Size += Growth;
     Opt.simplify(*Copy);
   }
+  if (!isInlinedHelper(Original) && lowerElementCopies(*Copy))
+    Opt.simplify(*Copy);
   if (Frozen)
     freeze(*Copy);
   if (isInlineViable(*Copy).isSuccess())

@@ -4,6 +4,7 @@
 #include "Library/Library.h"
 #include "Library/Text.h"
 #include "Prepare/Equalities.h"
+#include "Prepare/Fortran.h"
 #include "Prepare/Intrinsics.h"
 #include "Prepare/Regions.h"
 #include "Prepare/TypeHints.h"
@@ -219,6 +220,7 @@ void normalize(Function &Clone, Function &Original, Optimizer &Opt) {
   resetAttributes(Clone);
   for (CallBase *Call : collect<CallBase>(Clone))
     normalizeCall(*Call);
+  normalizeFortran(Clone);
   if (canFixVariadics(*Clone.getParent()))
     lowerListOperations(Clone);
   if (any_of(collect<IntrinsicInst>(Clone), [](const IntrinsicInst *Call) {

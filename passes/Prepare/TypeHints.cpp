@@ -106,6 +106,16 @@ static Type *indexedType(const Value *Pointer) {
   return Found;
 }
 
+static void hintElement(Instruction &Copy, Type *Element) {
+  Copy.setMetadata(
+      HintKind, MDNode::get(Copy.getContext(), ConstantAsMetadata::get(PoisonValue::get(Element))));
+}
+
+void hintCopiedFloats(Instruction &Copy, Type *Element) {
+  hintElement(Copy, Element);
+  Copy.setMetadata(FloatsKind, MDNode::get(Copy.getContext(), {}));
+}
+
 void hintCopiedTypes(Function &F) {
   for (MemIntrinsic *Copy : collect<MemIntrinsic>(F)) {
     Type *Ty = hintedElementType(*Copy);
@@ -113,8 +123,7 @@ void hintCopiedTypes(Function &F) {
       if (!Ty)
         Ty = indexedType(Pointer);
     if (Ty)
-      Copy->setMetadata(HintKind,
-                        MDNode::get(F.getContext(), ConstantAsMetadata::get(PoisonValue::get(Ty))));
+      hintElement(*Copy, Ty);
   }
 }
 
@@ -213,6 +222,8 @@ void widenFortranAliasTypes(Function &F) {
       continue;
     MDBuilder Builder(F.getContext());
     MDNode *Ty = Builder.createTBAAScalarTypeNode(Kind, Builder.createTBAARoot("Fortran"));
+    if (isa<LoadInst>(I) && loadsFloats(I) && !isPunned(getLoadStorePointerOperand(&I)))
+      Ty = Builder.createTBAAScalarTypeNode(DeclaredName, Ty);
     I.setMetadata(LLVMContext::MD_tbaa,
                   Kind.empty() ? nullptr : Builder.createTBAAStructTagNode(Ty, Ty, 0));
   }

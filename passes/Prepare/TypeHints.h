@@ -10,6 +10,9 @@ namespace fluxion {
 /// \p F, before the optimizer removes that evidence.
 void hintCopiedTypes(llvm::Function &F);
 
+/// Notes that \p Copy moves nothing but floats of the type \p Element, so it `loadsFloats` too.
+void hintCopiedFloats(llvm::Instruction &Copy, llvm::Type *Element);
+
 /// If no optimizer has run on \p F, notes that its loads of floats are the source's own. Other such
 /// loads may stand for a copy of a union, and so move a pointer.
 void hintLoadedFloats(llvm::Function &F);

@@ -4,6 +4,7 @@
 #include "Analysis/Explain.h"
 #include "Analysis/Obstacles.h"
 #include "Analysis/Parallelism.h"
+#include "Prepare/Fortran.h"
 #include "Prepare/Loops.h"
 #include "Prepare/Regions.h"
 #include "Support/Diagnostics.h"
@@ -113,6 +114,8 @@ Expected<Derivative> Engine::derive(const Job &Wanted) {
   Scopes Aliasing(S.M.getContext(), S.Opts.Alias && !Wanted.IsNested);
   ControlFlows Flows = specialize(P, Wanted, S.Opt, S.Opts, Aliasing);
   const Findings Found(P, Wanted);
+  for (Function *F : P.functions())
+    removeDescriptorNotes(*F);
   explainActivity(Found);
   if (Error E = checkParallelism(Found, Wanted))
     return E;

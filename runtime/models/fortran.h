@@ -111,12 +111,49 @@ HELPER void allocate(struct array *a) {
   need(a->base, "out of memory for a Fortran array");
 }
 
-struct derived_type;
+// The tables that Flang emits for a derived type, as its module __fortran_type_info declares them.
+struct component {
+  char name[24];
+  enum : uint8_t { DATA_COMPONENT = 1, POINTER_COMPONENT, ALLOCATABLE_COMPONENT } genre;
+  uint8_t category, kind, rank;
+  uint64_t offset;
+  char length[16];
+  const struct derived_type *type;
+  char rest_of_type[32], length_parameters[64];
+  const struct {
+    int64_t lower_genre, lower, upper_genre, upper;
+  } *bounds;
+  char rest_of_bounds[80], initial_value[8];
+};
+
+struct derived_type {
+  char bindings[64], name[24];
+  uint64_t size;
+  char parameters[136];
+  const struct component *components;
+  char components_header[24];
+  int64_t component_count;
+  char rest_of_components[24], procedures[128];
+  uint32_t special_bindings;
+  bool has_parent, needs_no_initialization, needs_no_destruction, needs_no_finalization;
+};
+
+// The bits of `special_bindings`. Those for final procedures come after all others.
+enum { ASSIGNMENT_BINDINGS = 6, FIRST_FINAL_BINDING = 1 << 7 };
+
+HELPER bool owns_memory(const struct derived_type *type) {
+  return type && !type->needs_no_destruction;
+}
+
+// C would widen the byte, and the optimizer no longer see a bit that Flang has just set.
+HELPER bool has_addendum(const struct array *a) {
+  return (unsigned _BitInt(8))a->extra & (unsigned _BitInt(8))HAS_ADDENDUM;
+}
 
 HELPER const struct derived_type *type_after(const struct array *a, int rank) {
   const struct derived_type *type = NULL;
   need(rank < HIGHEST_RANK, "Fortran arrays of derived types may have six dimensions at most");
-  if (a->extra & HAS_ADDENDUM)
+  if (has_addendum(a))
     EACH_DIMENSION(HIGHEST_RANK, if (k == rank) memcpy((void *)&type, &a->dim[k], sizeof(void *)));
   return type;
 }
@@ -126,7 +163,7 @@ HELPER const struct derived_type *derived_type_of(const struct array *a) {
 }
 
 HELPER void set_derived_type(struct array *a, const struct derived_type *type) {
-  if (a->extra & HAS_ADDENDUM)
+  if (has_addendum(a))
     EACH_DIMENSION(HIGHEST_RANK,
                    if (k == a->rank) memcpy(&a->dim[k], (const void *)&type, sizeof(void *)));
 }
@@ -159,8 +196,9 @@ void fx_copy_components(char *values, int64_t count, const struct derived_type *
 void fx_free_components(char *values, int64_t count, const struct derived_type *type);
 
 // Makes the elements of the contiguous `a`, which were copied bit by bit, values of their own.
+// The walk over components blurs the layout of what it is given, so plain types stay out of it.
 HELPER void deepen(const struct array *a) {
-  if (derived_type_of(a))
+  if (owns_memory(derived_type_of(a)))
     fx_copy_components(a->base, size_of(a), derived_type_of(a));
 }
 

@@ -3,33 +3,6 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 
-// The tables that Flang emits for a derived type, as its module __fortran_type_info declares them.
-struct component {
-  char name[24];
-  enum : uint8_t { DATA_COMPONENT = 1, POINTER_COMPONENT, ALLOCATABLE_COMPONENT } genre;
-  uint8_t category, kind, rank;
-  uint64_t offset;
-  char length[16];
-  const struct derived_type *type;
-  char rest_of_type[32], length_parameters[64];
-  const struct {
-    int64_t lower_genre, lower, upper_genre, upper;
-  } *bounds;
-  char rest_of_bounds[80], initial_value[8];
-};
-
-struct derived_type {
-  char bindings[64], name[24];
-  uint64_t size;
-  char parameters[136];
-  const struct component *components;
-  char components_header[24];
-  int64_t component_count;
-  char rest_of_components[24], procedures[128];
-  uint32_t special_bindings;
-  bool has_parent, needs_no_initialization, needs_no_destruction, needs_no_finalization;
-};
-
 // The library table lists these three as inert, so a derivative does not look into them.
 void fx_copy_text(char *to, const char *from, size_t size) { memcpy(to, from, size); }
 
@@ -43,12 +16,8 @@ void fx_seal_target(char *target, size_t size) {
   ((uintptr_t *)target)[(size + sizeof(uintptr_t) - 1) / sizeof(uintptr_t)] = ~(uintptr_t)target;
 }
 
-HELPER bool owns_memory(const struct derived_type *type) {
-  return type && !type->needs_no_destruction;
-}
-
 HELPER void refuse_finalizers(const struct derived_type *type) {
-  need(type->needs_no_finalization,
+  need(!type || type->special_bindings < FIRST_FINAL_BINDING,
        "a Fortran type with a final procedure cannot be differentiated");
 }
 
@@ -87,8 +56,8 @@ void fx_copy_components(char *values, int64_t count, const struct derived_type *
 }
 
 void fx_free_components(char *values, int64_t count, const struct derived_type *type) {
+  refuse_finalizers(type);
   for (int64_t i = 0; owns_memory(type) && i < count * type->component_count; i++) {
-    refuse_finalizers(type);
     const struct component *c = &type->components[i % type->component_count];
     struct array *a = member(values, i / type->component_count, type, c);
     if (c->genre == DATA_COMPONENT && owns_memory(c->type)) {
@@ -108,8 +77,7 @@ static void free_all_components(const struct array *a) {
 
 HELPER void destroy(const struct array *a) {
   const struct derived_type *type = derived_type_of(a);
-  if (type)
-    refuse_finalizers(type);
+  refuse_finalizers(type);
   if (owns_memory(type))
     free_all_components(LENT(a));
 }
@@ -131,20 +99,25 @@ void MODEL(Initialize)(const struct array *a, const char *file, int line) {
 
 // Assignment.
 
+// A memcpy, or a memmove, that passes on no pointer if `type` is seen to be that of floats.
+__attribute__((nothrow)) void copy_elements(void *to, const void *from, size_t size, int type,
+                                            bool may_overlap) __asm__("fluxion.elements.copy");
+
 HELPER void gather(char *to, const struct array *from, int64_t count) {
   if (from->rank && is_contiguous(from))
-    memcpy(to, from->base, count * from->element_size);
+    copy_elements(to, from->base, count * from->element_size, from->type, false);
   else
     for (int64_t i = 0; i < count; i++)
-      memcpy(to + (i * from->element_size), element(from, i), from->element_size);
+      copy_elements(to + (i * from->element_size), element(from, i), from->element_size, from->type,
+                    false);
 }
 
-HELPER void scatter(const struct array *to, const char *from, size_t element_size) {
+HELPER void scatter(const struct array *to, const char *from, size_t element_size, int type) {
   if (is_contiguous(to))
-    memmove(to->base, from, size_of(to) * element_size);
+    copy_elements(to->base, from, size_of(to) * element_size, type, true);
   else
     for (int64_t i = 0, count = size_of(to); i < count; i++)
-      memcpy(element(to, i), from + (i * element_size), element_size);
+      copy_elements(element(to, i), from + (i * element_size), element_size, type, false);
 }
 
 // Gives `to` new memory with the value of `from`, whose shape it takes unless that is a scalar.
@@ -164,9 +137,14 @@ HELPER void take_type(struct array *to, const struct array *from) {
     set_derived_type(to, derived_type_of(from));
 }
 
+HELPER bool has_type_of(const struct array *a, const struct array *other) {
+  return a->type == other->type &&
+         (other->type != DERIVED || derived_type_of(a) == derived_type_of(other));
+}
+
 HELPER void assign_elements(struct array *to, const struct array *from, bool takes_type,
                             bool is_deep) {
-  bool fits = to->base && !takes_type;
+  bool fits = to->base && (!takes_type || has_type_of(to, from));
   EACH_DIMENSION(from->rank, fits &= to->dim[k].extent == from->dim[k].extent);
   if (!fits) {
     need(to->attribute == ALLOCATABLE, "the two sides of a Fortran assignment differ in shape");
@@ -182,9 +160,9 @@ HELPER void assign_elements(struct array *to, const struct array *from, bool tak
     free(old.base);
   } else if (!is_deep && !from->rank) {
     for (int64_t i = 0, count = size_of(to); i < count; i++)
-      memmove(element(to, i), from->base, from->element_size);
+      copy_elements(element(to, i), from->base, from->element_size, from->type, true);
   } else if (!is_deep && is_contiguous(from) && is_contiguous(to)) {
-    memmove(to->base, from->base, size_of(from) * from->element_size);
+    copy_elements(to->base, from->base, size_of(from) * from->element_size, from->type, true);
   } else { // The two sides may overlap.
     const int64_t count = size_of(to);
     char *values = malloc((count + 1) * from->element_size);
@@ -194,7 +172,7 @@ HELPER void assign_elements(struct array *to, const struct array *from, bool tak
       fx_copy_components(values, count, derived_type_of(from));
       destroy(to);
     }
-    scatter(to, values, from->element_size);
+    scatter(to, values, from->element_size, from->type);
     free(values);
   }
 }
@@ -216,8 +194,7 @@ HELPER void assign(struct array *to, const struct array *from, bool takes_type) 
        "the two sides of a Fortran assignment differ in the size of their elements");
   left.element_size = from->element_size;
   const struct derived_type *type = derived_type_of(from);
-  need(!type || !type->special_bindings,
-       "a Fortran type with a final procedure or a defined assignment cannot be differentiated");
+  refuse_finalizers(type);
   if (owns_memory(type) || (type && takes_type)) {
     struct array *lent = LENT(&left);
     assign_deeply(lent, LENT(from), takes_type);
@@ -229,9 +206,41 @@ HELPER void assign(struct array *to, const struct array *from, bool takes_type) 
     describe_as(to, &left, left.rank, from->type == DERIVED);
 }
 
-void MODEL(Assign)(struct array *to, const struct array *from, SOURCE) { assign(to, from, false); }
+// Only a type that owns memory needs its `count` values looked at.
+static bool defines_assignment(char *values, int64_t count, const struct derived_type *type) {
+  bool defines = type && (type->special_bindings & ASSIGNMENT_BINDINGS);
+  for (int64_t i = 0; type && i < (owns_memory(type) ? count : 1) * type->component_count; i++) {
+    const struct component *c = &type->components[i % type->component_count];
+    struct array *a = values ? member(values, i / type->component_count, type, c) : NULL;
+    if (c->genre == DATA_COMPONENT && c->type)
+      defines |= defines_assignment((char *)a, values_in(c), c->type);
+    else if (c->genre == ALLOCATABLE_COMPONENT && a && a->base)
+      defines |= defines_assignment(a->base, size_of(a), derived_type_of(a));
+  }
+  return defines;
+}
+
+// Whether assigning `a`, which is null for a plain type, calls a procedure. This too is inert.
+bool fx_calls_assignment(const struct derived_type *type, const struct array *a) {
+  bool calls = defines_assignment(NULL, 0, type);
+  for (int64_t i = 0; a && i < size_of(a); i++)
+    calls |= defines_assignment(element(a, i), 1, type);
+  return calls;
+}
+
+HELPER void refuse_defined_assignment(const struct array *from) {
+  const struct derived_type *type = derived_type_of(from);
+  need(!type || !fx_calls_assignment(type, owns_memory(type) ? LENT(from) : NULL),
+       "a Fortran type with a defined assignment cannot be differentiated here");
+}
+
+void MODEL(Assign)(struct array *to, const struct array *from, SOURCE) {
+  refuse_defined_assignment(from);
+  assign(to, from, false);
+}
 
 void MODEL(AssignPolymorphic)(struct array *to, const struct array *from, SOURCE) {
+  refuse_defined_assignment(from);
   assign(to, from, true);
 }
 
@@ -245,7 +254,7 @@ void MODEL(AssignTemporary)(struct array *to, const struct array *from, const ch
 
 void MODEL(ShallowCopyDirect)(const struct array *to, const struct array *from, SOURCE) {
   for (int64_t i = 0, count = size_of(from); i < count; i++)
-    memcpy(element(to, i), element(from, i), from->element_size);
+    copy_elements(element(to, i), element(from, i), from->element_size, from->type, false);
 }
 
 bool MODEL(IsContiguous)(const struct array *a) { return is_contiguous(a); }
@@ -259,7 +268,7 @@ void MODEL(CopyInAssign)(struct array *copy, const struct array *actual, SOURCE)
 
 void MODEL(CopyOutAssign)(struct array *actual, struct array *copy, SOURCE) {
   if (actual)
-    scatter(actual, copy->base, actual->element_size);
+    scatter(actual, copy->base, actual->element_size, actual->type);
   free(copy->base);
   copy->base = NULL;
 }
@@ -422,7 +431,7 @@ HELPER char *extend(struct constructor *state, int64_t count, size_t element_siz
 void MODEL(PushArrayConstructorValue)(struct constructor *state, const struct array *from) {
   char *room = extend(state, size_of(from), from->element_size);
   gather(room, from, size_of(from));
-  if (derived_type_of(from))
+  if (owns_memory(derived_type_of(from)))
     fx_copy_components(room, size_of(from), derived_type_of(from));
 }
 
