@@ -22,7 +22,7 @@ bool lowerElementCopies(llvm::Function &F);
 using FloatVisitor =
     llvm::function_ref<void(const llvm::Value *Base, llvm::ArrayRef<int64_t> Path, llvm::Type *Ty)>;
 
-/// Visits the floats of the array that \p I notes, if any. Of a long array, only the first count.
+/// Visits the floats of the array that \p I notes, if any. A long array is cut short.
 void forEachNotedFloat(const llvm::Instruction &I, FloatVisitor Visit);
 
 void removeDescriptorNotes(llvm::Function &F);

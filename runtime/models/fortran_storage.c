@@ -124,7 +124,8 @@ HELPER void scatter(const struct array *to, const char *from, size_t element_siz
 HELPER void allocate_copy(struct array *to, const struct array *from) {
   EACH_DIMENSION(from->rank, {
     to->dim[k].lower = from->dim[k].lower;
-    to->dim[k].extent = from->dim[k].extent;
+    // A word that is only copied could be taken for a pointer, where `to` is a component.
+    to->dim[k].extent = __builtin_elementwise_max(from->dim[k].extent, (int64_t)0);
   });
   allocate(to);
   gather(to->base, from, size_of(to));
