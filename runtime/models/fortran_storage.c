@@ -3,6 +3,10 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 
+// A memcpy, or a memmove, that passes on no pointer if `type` is seen to be that of floats.
+__attribute__((nothrow)) void copy_elements(void *to, const void *from, size_t size, int type,
+                                            bool may_overlap) __asm__("fluxion.elements.copy");
+
 // The library table lists these three as inert, so a derivative does not look into them.
 void fx_copy_text(char *to, const char *from, size_t size) { memcpy(to, from, size); }
 
@@ -35,6 +39,18 @@ HELPER void *member(char *values, int64_t index, const struct derived_type *type
   return (void *)((void **)values + (((index * type->size) + c->offset) / sizeof(void *)));
 }
 
+HELPER void copy_data(const struct array *to, const char *from) {
+  const size_t bytes = size_of(to) * to->element_size, words = bytes & -sizeof(void *);
+  // Of a polymorphic argument, nothing else may say that it can hold floats at all.
+  if (to->type == REAL8)
+    return copy_elements(to->base, from, bytes, REAL8, false);
+  // Whole words keep the floats in one piece.
+  memcpy(to->base, from, words);
+  if (bytes & 4)
+    memcpy(to->base + words, from + words, 4);
+  fx_copy_text(to->base + (bytes & -4), from + (bytes & -4), bytes & 3);
+}
+
 void fx_copy_components(char *values, int64_t count, const struct derived_type *type) {
   for (int64_t i = 0; owns_memory(type) && i < count * type->component_count; i++) {
     const struct component *c = &type->components[i % type->component_count];
@@ -44,12 +60,7 @@ void fx_copy_components(char *values, int64_t count, const struct derived_type *
     } else if (c->genre == ALLOCATABLE_COMPONENT && a->base) {
       const char *original = a->base;
       allocate(a);
-      // Whole words keep the floats in one piece.
-      const size_t bytes = size_of(a) * a->element_size, words = bytes & -sizeof(void *);
-      memcpy(a->base, original, words);
-      if (bytes & 4)
-        memcpy(a->base + words, original + words, 4);
-      fx_copy_text(a->base + (bytes & -4), original + (bytes & -4), bytes & 3);
+      copy_data(a, original);
       deepen(a);
     }
   }
@@ -98,10 +109,6 @@ void MODEL(Initialize)(const struct array *a, const char *file, int line) {
 }
 
 // Assignment.
-
-// A memcpy, or a memmove, that passes on no pointer if `type` is seen to be that of floats.
-__attribute__((nothrow)) void copy_elements(void *to, const void *from, size_t size, int type,
-                                            bool may_overlap) __asm__("fluxion.elements.copy");
 
 HELPER void gather(char *to, const struct array *from, int64_t count) {
   if (from->rank && is_contiguous(from))

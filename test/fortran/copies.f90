@@ -18,6 +18,9 @@ module model
   type :: field
     real(8), allocatable :: u(:)
   end type
+  type :: light_field
+    real(4), allocatable :: u(:)
+  end type
 contains
   BEGIN(whole)
     y = x
@@ -101,6 +104,11 @@ contains
     type(field) :: a, b
     b = a
   end subroutine
+
+  subroutine assign_any(a, b)
+    class(light_field), allocatable :: a, b
+    b = a
+  end subroutine
 end module
 
 program copies
@@ -120,6 +128,7 @@ program copies
   MOVES(owned)
   call explicit_shapes
   call derived_arguments
+  call polymorphic_arguments
 contains
   subroutine seed
     dx = 0
@@ -157,5 +166,20 @@ contains
     da%u = direction
     call fields__enzyme_fwddiff(assign, a, da, b, db)
     if (any(b%u /= point) .or. any(db%u /= direction)) error stop 'assign'
+  end subroutine
+
+  subroutine polymorphic_arguments
+    interface
+      subroutine classes__enzyme_fwddiff(f, a, da, b, db)
+        import :: light_field, assign_any
+        procedure(assign_any) :: f
+        class(light_field), allocatable :: a, da, b, db
+      end subroutine
+    end interface
+    class(light_field), allocatable :: a, da, b, db
+    a = light_field([10, 20, 30])
+    da = light_field([1, 2, 3])
+    call classes__enzyme_fwddiff(assign_any, a, da, b, db)
+    if (any(b%u /= a%u) .or. any(db%u /= da%u)) error stop 'assign_any'
   end subroutine
 end program
