@@ -3,6 +3,7 @@
 
 #include "Support/Cleanup.h"
 #include "Support/Editing.h"
+#include "Transform/Finish.h"
 #include "Transform/TapeLayout.h"
 #include "Transform/Widen.h"
 
@@ -131,11 +132,13 @@ private:
       Value *Shadow = RT.call(B, "tape_alloc", {Tape, Size, B.getInt64(16)});
       B.CreateMemSet(Shadow, B.getInt8(0), Size, Align(16));
       B.CreateStore(Shadow, emitTableEntry(B, RT, Tape, Index));
+      Value *Reach = B.CreateAdd(
+          Size, B.getInt64(askForPadding(*Global))); // With its end, if that is its own.
       RT.call(B, "register_global",
               {Tape,
                Global->isThreadLocal() ? static_cast<Value *>(B.CreateThreadLocalAddress(Global))
                                        : Global,
-               Size, Shadow});
+               Reach, Shadow});
       if (isClearedBetweenSweeps(Found, Wanted, Global))
         RT.call(B, "list_shadow", {Tape, Shadow, Size});
     }

@@ -4,11 +4,9 @@
 #include "Prepare/TypeHints.h"
 #include "Support/Editing.h"
 #include "Support/Origin.h"
-#include "Support/Runtime.h"
 #include "Transform/Lower.h"
 #include "Transform/Workarounds.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Verifier.h"
 
 using namespace llvm;
@@ -40,16 +38,19 @@ static void eraseUnused(Module &M) {
   }
 }
 
-/// A derivative finds the shadow of a global by address, so the end of that global must not be the
-/// start of another.
-static void padRegisteredGlobals(Module &M) {
-  SetVector<GlobalVariable *> Registered;
-  if (Function *Register = M.getFunction((Runtime::Prefix + "register_global").str()))
-    for (User *Call : Register->users())
-      if (auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Call->getOperand(1)));
-          Global && Global->isStrongDefinitionForLinker() && !Global->hasSection())
-        Registered.insert(Global);
-  for (GlobalVariable *Old : Registered) {
+static constexpr StringLiteral PaddedAttribute = "fluxion-padded";
+
+bool askForPadding(GlobalVariable &Global) {
+  if (Global.isStrongDefinitionForLinker() && !Global.hasSection())
+    Global.addAttribute(PaddedAttribute);
+  return Global.hasAttribute(PaddedAttribute);
+}
+
+static void padGlobals(Module &M) {
+  for (GlobalVariable *Old : to_vector(make_pointer_range(M.globals()))) {
+    if (!Old->hasAttribute(PaddedAttribute))
+      continue;
+    Old->setAttributes(Old->getAttributes().removeAttribute(M.getContext(), PaddedAttribute));
     Constant *Padded = ConstantStruct::getAnon(
         {Old->getInitializer(), ConstantInt::get(Type::getInt8Ty(M.getContext()), 0)});
     auto *New = new GlobalVariable(M, Padded->getType(), Old->isConstant(), Old->getLinkage(),
@@ -72,7 +73,7 @@ static void verify(Function &F) {
 
 void finishModule(Module &M) {
   eraseUnused(M);
-  padRegisteredGlobals(M);
+  padGlobals(M);
   protectRecursion(M);
   for (Function &F : M) {
     if (F.isDeclaration())

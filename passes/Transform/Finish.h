@@ -10,6 +10,10 @@ namespace fluxion {
 /// nothing uses, and verifies the rest.
 void finishModule(llvm::Module &M);
 
+/// Has `finishModule` put a byte after \p Global, so that no other object starts where it ends.
+/// Returns false if the module does not decide its layout.
+bool askForPadding(llvm::GlobalVariable &Global);
+
 } // namespace fluxion
 
 #endif

@@ -12,6 +12,15 @@ static double last_of_each(const double *x, int n) {
   return first_end[-1] + second_end[-1];
 }
 
+static _Thread_local double own[4];
+double *own_end;
+
+static double last_of_own(const double *x, int n) {
+  for (int i = 0; i < 4; i++)
+    own[i] = x[0] * x[n - 1];
+  return own_end[-1];
+}
+
 static double either(double x, const double *data, int n) {
   double sum = 0;
   for (int i = 0; i < n; i++)
@@ -58,6 +67,8 @@ int main(void) {
   const double x[] = {0.7, -1.3, 0.4};
   const volatile int n = 3, four = 4;
   CHECK_DERIVATIVES(last_of_each, x, n);
+  own_end = own + 4;
+  CHECK_DERIVATIVES(last_of_own, x, n);
   for (int i = 0; i < 4; i++)
     observed[i] = i + 1;
   CHECK_CLOSE(__enzyme_fwddiff_double((void *)either, 1.0, 1.0, enzyme_const, observed, four), 28,
