@@ -22,6 +22,7 @@ static double refilled(double x, std::streambuf *input, int n) {
 static double scanned(const double *x, int n) {
   double a = x[0], b = x[n - 1], c = b;
   int position = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the last conversion is to fail.
   sscanf("1.5 % 7 2.5", "%lf%n %% %*d %lf %lf", &a, &position, &b, &c);
   return a + b + c * position;
 }
